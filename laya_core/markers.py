@@ -1,0 +1,122 @@
+"""Turn a clause into the model's input: tokens, with markers put in as ids.
+
+    🡺 heading: text 🡼 <money> 🡼 text 🡽
+
+Markers never pass through the tokeniser, so no text can pose as one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenizers.models import WordPiece
+
+from laya_core.values import Literal
+
+# Rows 1 to 99 of the vocabulary are unused. Each reserved row starts training as the mean of the tokens beside it.
+# Rows are numbered in this order and bundles depend on it, so only append.
+RESERVED = {
+    "anchor": "[CLS]",
+    "boundary": "|",
+    "exit": "[SEP]",
+    "blank": "_",
+    "space": "/",
+    "money": "元 钱",
+    "date": "年 月 日",
+    "period": "天 期",
+    "rate": "%",
+    "id_card": "证 号",
+    "credit_code": "码 号",
+    "phone": "话 号",
+    "email": "@",
+    "account": "账 号",
+    "plate": "车 牌",
+    "number": "500 万",
+}
+ROW = {name: row for row, name in enumerate(RESERVED, start=1)}
+WINDOW = 160  # text tokens in one pass; a longer clause is read in several windows
+
+_PIECE = re.compile(
+    r"(?P<word>[A-Za-z]{1,24}|[0-9]{1,12})|(?P<blank>\s*_[_\s]*|[─━—…┄┈.·×*-]{3,}|[│┃┌┐└┘├┤┬┴┼─━][\s─-╋]*)|(?P<space>\s+)|.",
+    re.DOTALL,
+)
+_LETTER_SPACED = re.compile(r"(?<![\u4e00-\u9fff])[\u4e00-\u9fff](?: +[\u4e00-\u9fff](?![\u4e00-\u9fff]))+")
+_DATE_BLANKS = re.compile("[年月日]")
+
+Token = tuple[int, int, int]  # id, then start and end in the clause's body
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInput:
+    """All that the model sees of one window, so equal inputs have equal readings."""
+
+    ids: tuple[int, ...]  # the anchor is first and the exit last
+    text_start: int  # position of the first token after the anchor and prefix
+
+    @property
+    def queries(self) -> list[int]:
+        """Positions that go through the upper layers: the exit, then each literal's opening boundary."""
+        return [len(self.ids) - 1, *[at for at, token in enumerate(self.ids) if token == ROW["boundary"]][::2]]
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    input: ModelInput
+    spans: Sequence[tuple[int, int]]  # in the clause's body, for each token between the prefix and the exit
+    literals: Sequence[Literal]
+
+
+class Tokeniser:
+    def __init__(self, vocabulary: Path) -> None:
+        self.ids = {token: row for row, token in enumerate(vocabulary.read_text("utf-8").split("\n")[:-1])}
+        self._words = WordPiece(self.ids, unk_token="[UNK]")
+        self._unknown = self.ids["[UNK]"]
+        self._breaks = [{self.ids[mark] for mark in marks} for marks in ("。;!?", ",、:")]
+
+    def _tokens(self, text: str, start: int, end: int, letter_spacing: set[int]) -> Iterator[Token]:
+        for piece in _PIECE.finditer(text, start, end):
+            at, kind = piece.start(), piece.lastgroup
+            if kind is None:
+                yield self.ids.get(piece[0], self._unknown), at, at + 1
+            elif kind == "word":
+                for part in self._words.tokenize(piece[0].lower()):
+                    yield part.id, at + part.offsets[0], at + part.offsets[1]
+            elif at not in letter_spacing:
+                yield ROW[kind], at, piece.end()
+
+    def _window_end(self, tokens: list[Token], start: int) -> int:
+        limit = start + WINDOW
+        if limit >= len(tokens):
+            return len(tokens)
+        for marks in self._breaks:
+            for end in range(limit, start + WINDOW // 3, -1):
+                if tokens[end - 1][0] in marks:
+                    return end
+        while tokens[limit][1] == tokens[limit - 1][1]:  # inside a literal
+            limit -= 1
+        return limit
+
+    def windows(self, body: str, literals: Sequence[Literal], prefix: str = "") -> list[Window]:
+        """Cover all of `body`, cutting at the ends of sentences where there are any."""
+        letter_spacing = {
+            at for run in _LETTER_SPACED.finditer(body) if not _DATE_BLANKS.search(run[0]) for at in range(*run.span())
+        }
+        tokens: list[Token] = []
+        position = 0
+        for literal in literals:
+            tokens += self._tokens(body, position, literal.start, letter_spacing)
+            tokens += [(ROW[name], literal.start, literal.end) for name in ("boundary", literal.kind, "boundary")]
+            position = literal.end
+        tokens += self._tokens(body, position, len(body), letter_spacing)
+
+        head = [ROW["anchor"], *(token[0] for token in self._tokens(prefix, 0, len(prefix), set()))]
+        windows, start, first = [], 0, 0
+        while start < len(tokens):
+            end = self._window_end(tokens, start)
+            ids = [token[0] for token in tokens[start:end]]
+            last = first + ids.count(ROW["boundary"]) // 2
+            spans = [token[1:] for token in tokens[start:end]]
+            windows.append(Window(ModelInput((*head, *ids, ROW["exit"]), len(head)), spans, literals[first:last]))
+            start, first = end, last
+        return windows

@@ -1,0 +1,1 @@
+"""The routed BERT and the bundle that stores it."""

@@ -1,0 +1,150 @@
+"""A model bundle: a folder holding a trained difference from a public checkpoint.
+
+    manifest.json             format, version, checkpoint, sizes and fingerprints
+    schema.yaml               types, paths and fields
+    difference.safetensors    low-rank factors, biases, norms, marker rows and heads
+    calibration.safetensors   the document pass and temperatures
+
+Opening one merges it with the checkpoint, once, into a copy that also has `vocab.txt` and `model.safetensors`.
+That copy needs no network, and is what a model archive holds.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from laya_core.errors import SetupError
+from laya_core.markers import RESERVED
+from laya_core.model.batch import Floats
+from laya_core.model.checkpoint import Checkpoint
+from laya_core.model.config import ModelConfig
+from laya_core.schema import Schema
+from laya_core.text.normalise import normalise
+
+FORMAT = 1
+SHIPPED = Path(__file__).parents[1] / "weights" / "contract_parser"
+MANIFEST, SCHEMA, DIFFERENCE, CALIBRATION = FILES = (
+    "manifest.json",
+    "schema.yaml",
+    "difference.safetensors",
+    "calibration.safetensors",
+)
+VOCABULARY, MERGED = "vocab.txt", "model.safetensors"
+
+Tensors = dict[str, NDArray[Any]]
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+
+
+def fingerprints(vocabulary: Path, schema: Schema) -> dict[str, str]:
+    """What the weights were trained against: the meaning of each input row and each output."""
+    pieces = vocabulary.read_text("utf-8")
+    characters = "".join(piece for piece in pieces.split("\n") if len(piece) == 1)
+    return {
+        "vocabulary": digest(pieces.encode(), *map(str.encode, RESERVED)),
+        "normaliser": digest(normalise(characters).text.encode()),
+        "schema": digest(json.dumps([schema.paths, schema.roles, schema.tagged]).encode()),
+    }
+
+
+def halved(tensors: Tensors) -> Tensors:
+    return {name: tensor.astype(np.float16) if tensor.dtype == np.float32 else tensor for name, tensor in tensors.items()}
+
+
+def merge(checkpoint: Tensors, difference: Tensors) -> Tensors:
+    """`RoutedBert`'s state, in float16."""
+    merged = halved(checkpoint)
+    for name, tensor in difference.items():
+        module, _, part = name.rpartition(".")
+        if part == "up":
+            change = tensor.astype(np.float32) @ difference[f"{module}.down"].astype(np.float32)
+            merged[f"{module}.weight"] = (checkpoint[f"{module}.weight"] + change).astype(np.float16)
+        elif part == "reserved":
+            merged[f"{module}.weight"][: len(tensor)] = tensor
+        elif part != "down":
+            merged[name] = tensor
+    return merged
+
+
+def write_bundle(
+    folder: Path, *, version: str, checkpoint: Checkpoint, config: ModelConfig, schema: Path, difference: Tensors, calibration: Tensors
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / SCHEMA).write_bytes(schema.read_bytes())
+    save_file(halved(difference), folder / DIFFERENCE)
+    save_file(calibration, folder / CALIBRATION)
+    manifest = {
+        "format": FORMAT,
+        "version": version,
+        "checkpoint": asdict(checkpoint),
+        "config": asdict(config),
+        "fingerprints": fingerprints(checkpoint.file(VOCABULARY), Schema.read(schema)),
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def cache_folder() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "laya-contract-parser"
+    return Path(os.environ.get("CONTRACT_PARSER_CACHE") or default)
+
+
+def _merged_copy(source: Path, target: Path, checkpoint: Checkpoint, config: ModelConfig) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        draft = Path(scratch) / "bundle"
+        draft.mkdir()
+        for name in FILES:
+            shutil.copyfile(source / name, draft / name)
+        shutil.copyfile(checkpoint.file(VOCABULARY), draft / VOCABULARY)
+        save_file(merge(checkpoint.tensors(config.n_trunk_layers), load_file(source / DIFFERENCE)), draft / MERGED)
+        try:
+            draft.rename(target)
+        except OSError:
+            if not target.is_dir():  # else another process was first
+                raise
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path  # the merged copy
+    name: str  # version and digest, as answers report it
+    config: ModelConfig
+    schema: Schema
+
+    @classmethod
+    def open(cls, source: Path = SHIPPED) -> "Bundle":
+        try:
+            manifest = json.loads((source / MANIFEST).read_bytes())
+            if manifest["format"] != FORMAT:
+                raise SetupError(f"{source} has bundle format {manifest['format']}; this release reads format {FORMAT}")
+            identity = digest(*((source / name).read_bytes() for name in FILES))
+            config, checkpoint = ModelConfig(**manifest["config"]), Checkpoint(**manifest["checkpoint"])
+            name, expected = f"{manifest['version']}+{identity[:6]}", manifest["fingerprints"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise SetupError(f"{source} is not a model bundle: {error}") from error
+
+        folder = source if (source / MERGED).exists() else cache_folder() / identity
+        if not folder.exists():
+            _merged_copy(source, folder, checkpoint, config)
+        schema = Schema.read(folder / SCHEMA)
+        found = fingerprints(folder / VOCABULARY, schema)
+        if changed := [part for part in found if found[part] != expected.get(part)]:
+            raise SetupError(f"the model in {source} was trained with another {' and '.join(changed)}")
+        return cls(folder, name, config, schema)
+
+    def weights(self) -> Tensors:
+        return load_file(self.folder / MERGED)
+
+    def calibration(self) -> dict[str, Floats]:
+        return load_file(self.folder / CALIBRATION)

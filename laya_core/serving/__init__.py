@@ -1,0 +1,1 @@
+"""The wire format, the model archive and the TorchServe launcher."""

@@ -1,0 +1,104 @@
+"""Recover paragraphs from lines: rejoin hard wraps, and cut text that has lost its breaks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from laya_core.text.normalise import View, join
+from laya_core.text.numbering import COUNT, REFERENCE, leading_number
+
+RUN_ON = 300  # characters; a longer line is searched for paragraphs inside it
+_MIN_WRAP = 28  # columns
+
+_LINE = re.compile(r"[^\n]+")
+_FINISHED = re.compile(r"[。;!?:][\"')]?$")
+_LABELLED = re.compile(r"[^,。;:、\d]{1,14}:")
+_COLUMNS = re.compile(r"[\t|│┃─━]")
+_SPACED = re.compile(r"[^\s_]  +[^\s_]|[\u4e00-\u9fff] [\u4e00-\u9fff]")
+_PROSE = re.compile(r"[。]|,(?!\d{3})")
+_CONTINUES = re.compile(r"[,。;、)%‰》]|元(?:整|[,。;(/]|$)")
+_ARTICLE = re.compile(rf"第{COUNT}[章条](?!{REFERENCE})")
+_CITING = re.compile(r"(?:[》按照据依见反用于如行除及和或与、至在]|合同|协议|法)$")
+_BOUNDARY = re.compile(r"[。;:]\s*|\s+")
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(char > "\xff" for char in text)
+
+
+def _is_form(line: str) -> bool:
+    """Cells or labels set apart by spaces, rather than a sentence."""
+    return bool(_COLUMNS.search(line) or (line.count(" ") > 1 and not _PROSE.search(line) and _SPACED.search(line)))
+
+
+def _wrap_width(lines: list[View]) -> int | None:
+    """The width, in characters, at which many lines stop in mid-sentence."""
+    lengths = [len(line.text) for line in lines]
+    open_ended = Counter(
+        len(line.text)
+        for line in lines
+        if _width(line.text) >= _MIN_WRAP and not _FINISHED.search(line.text) and not _is_form(line.text)
+    )
+    if not open_ended:
+        return None
+    near = {length: sum(open_ended[length + step] for step in (-2, -1, 0, 1, 2)) for length in open_ended}
+    width = max(near, key=lambda length: (near[length], open_ended[length]))
+    longer = sum(length > 1.3 * width + 2 for length in lengths)
+    return width if near[width] >= max(3, 4 * longer, len(lines) // 8) else None
+
+
+def _runs_on(line: str, following: str, wrap: int | None) -> bool:
+    if _COLUMNS.search(line) or _COLUMNS.search(following) or leading_number(following):
+        return False
+    number = leading_number(line)
+    if _CONTINUES.match(following) or (number and number.body == len(line)):
+        return True
+    full = wrap is not None and 0.85 * wrap <= len(line) <= 1.3 * wrap + 2
+    if _FINISHED.search(line):
+        return full and line.endswith(":") and not _LABELLED.match(following)
+    if line.endswith(("、", "(", "《")):
+        return True
+    prose = bool(_PROSE.search(line))
+    if _LABELLED.match(following):
+        return full and prose and not line.endswith(("_", ")"))
+    if line.endswith(","):
+        return True
+    if full:
+        return prose or not (line.endswith("_") or _is_form(line))
+    if line.endswith(("_", ")")) or (line[-1].isascii() and following[0].isascii() and following[0].isalnum()):
+        return False  # two numbers would become one
+    return _width(line) >= _MIN_WRAP and prose and "。" in following and not _LABELLED.match(line)
+
+
+def _cut_run_on(paragraph: View) -> Iterator[View]:
+    text = paragraph.text
+    run_on = len(text) > RUN_ON
+    cuts = {0, len(text)}
+    for article in _ARTICLE.finditer(text, 1):
+        before = text[max(0, article.start() - 4) : article.start()].rstrip()
+        if before.endswith("。") or (run_on and not _CITING.search(before)):
+            cuts.add(article.start())
+    if run_on:
+        for boundary in _BOUNDARY.finditer(text):
+            ahead = text[boundary.end() : boundary.end() + 24]
+            number = leading_number(ahead)
+            spaced = boundary[0].isspace()
+            if number and number.style != "article" and not (spaced and number.style.startswith("decimal")):
+                cuts.add(boundary.end())
+            elif boundary[0][0] == "。" and _LABELLED.match(ahead):
+                cuts.add(boundary.end())
+    return (paragraph.cut(start, end).strip() for start, end in pairwise(sorted(cuts)))
+
+
+def paragraphs(view: View) -> list[View]:
+    """Every character of `view` but white space is in exactly one paragraph, in order."""
+    lines = [view.cut(*line.span()).strip() for line in _LINE.finditer(view.text) if not line[0].isspace()]
+    wrap = _wrap_width(lines)
+    groups = [[line] for line in lines[:1]]
+    for previous, line in pairwise(lines):
+        if _runs_on(previous.text, line.text, wrap):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return [part for group in groups for part in _cut_run_on(join(group)) if part.text]

@@ -1,0 +1,87 @@
+"""Align a document's labels with the windows that the model reads."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from laya_core.markers import ModelInput, Tokeniser, Window
+from laya_core.prepare import prepare
+from laya_core.schema import Schema
+from laya_core.text.clauses import Clause, Span
+from laya_core.training.documents import Document, Labelled
+
+UNKNOWN = -100  # the label that losses skip
+
+# In a document without field labels, a clause with none of these is taken to have no tagged field.
+_MAY_NAME = re.compile(
+    r"公司|[厂局社院所校店行]\b|银行|法院|仲裁|中心|集团|大学|[省市区县镇村路街]|[×X某]|编号|字第|事故|先生|女士|[A-Za-z]{3}"
+    r"|^[^,。;:]{0,30}(?:合\s*同|协\s*议|[书函约单])[^,。;:]{0,12}$|(?:方|人|址|所|称|名|代表|地点|\)):[ _]*[^\s_(][^:]*$"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    input: ModelInput
+    type: int
+    roles: tuple[int, ...]
+    tags: tuple[int, ...]  # for the tokens between the prefix and the exit
+
+    def without_prefix(self) -> "Example":
+        ids = self.input.ids
+        return replace(self, input=ModelInput((ids[0], *ids[self.input.text_start :]), 1))
+
+
+def _overlap(span: Span, other: Labelled) -> int:
+    return max(0, min(span[1], other[1]) - max(span[0], other[0]))
+
+
+def clause_type(span: Span, document: Document) -> str | None:
+    """The labelled type that covers most of `span`."""
+    cover: Counter[str] = Counter()
+    for labelled in document.types:
+        cover[labelled[2]] += _overlap(span, labelled)
+    return max(+cover, key=cover.__getitem__, default=None)
+
+
+def _field_labels(window: Window, clause: Clause, document: Document, schema: Schema) -> tuple[list[int], list[int]]:
+    fields = [field for field in document.fields if _overlap(clause.span, field)]
+    roles = []
+    for literal in window.literals:
+        span = clause.body.span(literal.start, literal.end)
+        field = max(fields, key=lambda field: _overlap(span, field), default=None)
+        role = 0 if document.all_fields else UNKNOWN
+        if field and _overlap(span, field) and literal.kind in schema.fields[field[2]].kinds:
+            if not schema.fields[field[2]].tagged or 3 * _overlap(span, field) >= 2 * (field[1] - field[0]):
+                role = schema.roles.index(field[2])
+                fields = [other for other in fields if other is not field]
+        roles.append(role if role in schema.roles_of_kind[literal.kind] else UNKNOWN)
+
+    spans = [clause.body.span(*span) for span in window.spans]
+    rest = "".join(
+        char
+        for char, at in zip(clause.body.text, clause.body.offsets, strict=True)
+        if not any(start <= at < end for start, end, _ in document.fields if end > clause.span[0])
+    )
+    tags = [0 if document.all_fields or not _MAY_NAME.search(rest) else UNKNOWN] * len(spans)
+    for field in fields:
+        inside = [at for at, span in enumerate(spans) if _overlap(span, field)]
+        if inside and field[2] in schema.tagged:
+            for at in (inside[0] - 1, inside[-1] + 1):
+                if 0 <= at < len(tags) and tags[at] == UNKNOWN:
+                    tags[at] = 0
+            for at in inside:
+                tags[at] = 2 * schema.tagged.index(field[2]) + (1 if at == inside[0] else 2)
+    return roles, tags
+
+
+def examples(document: Document, tokeniser: Tokeniser, schema: Schema, rng: random.Random) -> Iterator[Example]:
+    """One example a window. Of a long clause without field labels, only the first window and a few others."""
+    for marked in prepare(document.text, tokeniser):
+        for number, window in enumerate(marked.windows):
+            if number and not document.all_fields and rng.random() < 0.7:
+                continue
+            name = clause_type(marked.clause.body.span(window.spans[0][0], window.spans[-1][1]), document)
+            roles, tags = _field_labels(window, marked.clause, document, schema)
+            yield Example(window.input, schema.types.index(name) if name else UNKNOWN, tuple(roles), tuple(tags))

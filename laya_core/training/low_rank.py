@@ -1,0 +1,87 @@
+"""Train a low-rank difference from the public checkpoint (LoRA), which is what a bundle stores."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from laya_core.markers import RESERVED, ROW, Tokeniser
+from laya_core.model.batch import Floats
+from laya_core.model.config import ModelConfig
+from laya_core.model.network import RoutedBert
+
+
+class LowRankLinear(nn.Module):
+    def __init__(self, frozen: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.frozen = frozen.weight.requires_grad_(False)
+        self.bias = frozen.bias
+        self.down = nn.Parameter(torch.randn(rank, frozen.in_features) * frozen.in_features**-0.5)
+        self.up = nn.Parameter(torch.zeros(frozen.out_features, rank))
+
+    @property
+    def weight(self) -> Tensor:
+        return torch.addmm(self.frozen, self.up, self.down)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2)
+        outputs = functional.linear(rows, self.frozen, self.bias).addmm_(rows @ self.down.T, self.up.T)
+        return outputs.unflatten(0, inputs.shape[:-1])
+
+
+class ReservedRows(nn.Module):
+    """Frozen embeddings, but for the rows of markers and literals."""
+
+    def __init__(self, frozen: nn.Embedding, tokeniser: Tokeniser) -> None:
+        super().__init__()
+        self.frozen = frozen.weight.requires_grad_(False)
+        seeds = [self.frozen[[tokeniser.ids[token] for token in tokens.split()]].mean(0) for tokens in RESERVED.values()]
+        self.reserved = nn.Parameter(torch.stack([self.frozen[0], *seeds]))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        last = max(ROW.values())
+        return torch.where((ids <= last)[..., None], functional.embedding(ids.clamp(max=last), self.reserved), self.frozen[ids])
+
+
+def adaptable_model(config: ModelConfig, checkpoint: dict[str, Floats], tokeniser: Tokeniser, rank: int) -> RoutedBert:
+    model = RoutedBert(config)
+    model.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in checkpoint.items()}, strict=False)
+    model.embeddings.positions.requires_grad_(False)
+    model.embeddings.add_module("pieces", ReservedRows(model.embeddings.pieces, tokeniser))
+    for layer in (*model.trunk, *model.upper):
+        for name, part in list(layer.named_children()):
+            if isinstance(part, nn.Linear):
+                layer.add_module(name, LowRankLinear(part, rank))
+    for head in (model.router.guess, model.type_heads, model.role_heads):
+        for parameter in head.parameters():
+            nn.init.zeros_(parameter)
+    return model
+
+
+@torch.no_grad()
+def choose_slices(model: RoutedBert, batches_by_path: Iterable[list[Tensor]]) -> None:
+    """Give each path the upper neurons that its clauses move most in the pretrained model."""
+    activity: dict[nn.Module, Tensor] = {}
+
+    def record(module: nn.Module, _: object, output: Tensor) -> None:
+        activity[module] = functional.gelu(output).square().mean(0).sqrt()
+
+    layers = [(layer.get_submodule("expand"), layer.get_parameter("contract.frozen"), layer.get_buffer("neurons")) for layer in model.upper]
+    hooks = [expand.register_forward_hook(record) for expand, _, _ in layers]
+    chosen = []
+    for layer, (_, contract, _) in zip(model.upper, layers, strict=True):
+        every = torch.arange(contract.shape[1], device=contract.device)
+        layer.register_buffer("neurons", every.repeat(model.router.n_paths, 1))
+    for batch in batches_by_path:
+        model(*batch)
+        chosen.append([(activity[expand] * contract.norm(dim=0)).topk(neurons.shape[1]).indices for expand, contract, neurons in layers])
+    for layer, hook, slices in zip(model.upper, hooks, zip(*chosen, strict=True), strict=True):
+        layer.register_buffer("neurons", torch.stack(slices).sort().values)
+        hook.remove()
+
+
+def difference(model: RoutedBert) -> dict[str, Tensor]:
+    """Everything that training sets."""
+    frozen = {name for name, parameter in model.named_parameters() if not parameter.requires_grad}
+    return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}

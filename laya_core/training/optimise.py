@@ -1,0 +1,96 @@
+"""The training loop. It saves its state as it goes, and a second run continues from there."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from laya_core.model.batch import collate
+from laya_core.model.network import Output, RoutedBert
+from laya_core.schema import Schema
+from laya_core.training.examples import UNKNOWN, Example
+from laya_core.training.low_rank import choose_slices, difference
+
+_LEARNING_RATE = 7e-4
+_WARM_UP = 0.04
+_SAVE_SECONDS = 120
+_TYPE_WEIGHT, _FIELD_WEIGHT, _ROUTER_WEIGHT = 0.6, 0.3, 0.2
+# Sums are divided by these usual counts rather than a batch's own, since batches of long clauses hold few.
+_CLAUSES, _LITERALS, _TAGS = 32, 16, 120
+
+
+def tensors(batch: Sequence[Example], device: torch.device) -> list[Tensor]:
+    return [torch.from_numpy(array).to(device) for array in collate([example.input for example in batch])]
+
+
+def losses(output: Output, batch: Sequence[Example]) -> dict[str, Tensor]:
+    def summed(logits: Tensor, labels: list[int], smoothing: float = 0.0) -> Tensor:
+        targets = torch.tensor(labels, dtype=torch.long, device=logits.device)
+        return functional.cross_entropy(logits, targets, reduction="sum", label_smoothing=smoothing)
+
+    types = [example.type for example in batch]
+    tags: list[int] = []
+    for example in batch:
+        start = example.input.text_start
+        tags += [UNKNOWN] * start + [*example.tags] + [UNKNOWN] * (output.tags.shape[1] - start - len(example.tags))
+    return {
+        "type": _TYPE_WEIGHT * summed(output.types, types, 0.03) / _CLAUSES,
+        "router": _ROUTER_WEIGHT * summed(output.guess, types, 0.03) / _CLAUSES,
+        "role": _FIELD_WEIGHT * summed(output.roles, [role for example in batch for role in example.roles]) / _LITERALS,
+        "tag": _FIELD_WEIGHT * summed(output.tags.flatten(0, 1), tags) / _TAGS,
+    }
+
+
+def _save(path: Path, model: RoutedBert, optimiser: torch.optim.Optimizer, done: float) -> None:
+    state = {f"model/{name}": tensor for name, tensor in difference(model).items()} | {"done": torch.tensor(done)}
+    for number, moments in optimiser.state_dict()["state"].items():
+        state |= {f"optimiser/{number}/{name}": tensor for name, tensor in moments.items()}
+    save_file(state, path.with_suffix(".part"))
+    path.with_suffix(".part").replace(path)
+
+
+def _resume(path: Path, model: RoutedBert, optimiser: torch.optim.Optimizer) -> float:
+    saved, state = load_file(path), optimiser.state_dict()
+    model.load_state_dict({key.removeprefix("model/"): tensor for key, tensor in saved.items()}, strict=False)
+    for key, tensor in saved.items():
+        if key.startswith("optimiser/"):
+            _, number, name = key.split("/")
+            state["state"].setdefault(int(number), {})[name] = tensor
+    optimiser.load_state_dict(state)
+    return float(saved["done"])
+
+
+def optimise(model: RoutedBert, batches: Sequence[Sequence[Example]], schema: Schema, state: Path, device: torch.device) -> None:
+    model.to(device)
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(parameters, _LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    if state.exists():
+        first = round(_resume(state, model, optimiser) * len(batches))
+    else:
+        first = 0
+        typed = [example for batch in batches[:400] for example in batch[:4] if example.type != UNKNOWN]
+        samples = [[e for e in typed if schema.path_of_type[e.type] == path] or typed for path in range(len(schema.paths))]
+        choose_slices(model, (tensors(sample[:48], device) for sample in samples))
+
+    saved_at, running = time.monotonic(), dict[str, float]()
+    progress = tqdm(range(first, len(batches)), "training", len(batches), initial=first, unit="step", mininterval=2, smoothing=0.02)
+    for step in progress:
+        done = (step + 0.5) / len(batches)
+        optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        parts = losses(model(*tensors(batches[step], device)), batches[step])
+        torch.stack(list(parts.values())).sum().backward()
+        torch.nn.utils.clip_grad_norm_(parameters, 2.0)
+        optimiser.step()
+        optimiser.zero_grad()
+
+        rate = max(0.02, 1 / (step - first + 1))
+        running = {name: (1 - rate) * running.get(name, 0) + rate * loss.item() for name, loss in parts.items()}
+        progress.set_postfix(running, refresh=False)
+        if time.monotonic() - saved_at > _SAVE_SECONDS or step + 1 == len(batches):
+            _save(state, model, optimiser, (step + 1) / len(batches))
+            saved_at = time.monotonic()

@@ -1,0 +1,77 @@
+"""Train a model bundle from data folders: `python -m laya_core.training.train --data DIR --out DIR`."""
+
+import argparse
+import sys
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from laya_core.engines import choose_device
+from laya_core.errors import SetupError
+from laya_core.markers import Tokeniser
+from laya_core.model.bundle import VOCABULARY, digest
+from laya_core.model.checkpoint import Checkpoint
+from laya_core.model.config import ModelConfig
+from laya_core.schema import DEFAULT_SCHEMA, Schema
+from laya_core.training.batches import training_batches
+from laya_core.training.documents import read_documents
+from laya_core.training.low_rank import adaptable_model, difference
+from laya_core.training.optimise import optimise
+
+_HELD_OUT_PERCENT = 8  # of documents, kept from the network to calibrate it
+
+
+@dataclass(frozen=True)
+class Recipe:
+    schema: Path = DEFAULT_SCHEMA
+    checkpoint: Checkpoint = Checkpoint()
+    epochs: float = 2.0
+    rank: int = 32
+    seed: int = 0
+    version: str = "1.0"
+
+
+def train(data: Sequence[Path], out: Path, recipe: Recipe, device: str = "auto") -> None:
+    """Write a bundle to `out`. Progress is kept beside it, and the same call continues from there."""
+    device = choose_device(device)
+    schema = Schema.read(recipe.schema)
+    documents = read_documents(data, schema)
+    held_out = [document for document in documents if zlib.crc32(document.id.encode()) % 100 < _HELD_OUT_PERCENT]
+    held_out_ids = {document.id for document in held_out}
+    training = [document for document in documents if document.id not in held_out_ids]
+
+    tokeniser = Tokeniser(recipe.checkpoint.file(VOCABULARY))
+    config = recipe.checkpoint.config(schema)
+    torch.manual_seed(recipe.seed)
+    model = adaptable_model(config, recipe.checkpoint.tensors(config.n_trunk_layers), tokeniser, recipe.rank)
+    batches = training_batches(training, tokeniser, schema, recipe.epochs, recipe.seed)
+
+    # The name ties saved progress to its data and settings, so a changed run never resumes from it.
+    labels = schema.paths, schema.roles, schema.tagged
+    run = digest(repr((training, labels, recipe.checkpoint, recipe.epochs, recipe.rank, recipe.seed)).encode())
+    out.parent.mkdir(parents=True, exist_ok=True)
+    optimise(model, batches, schema, out.with_name(f"{out.name}-{run}.safetensors"), torch.device(device))
+
+
+def main() -> None:
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("--data", type=Path, action="append", required=True, help="a data folder; may be repeated")
+    cli.add_argument("--out", type=Path, required=True, help="the bundle folder to write")
+    cli.add_argument("--schema", type=Path, default=Recipe.schema)
+    cli.add_argument("--epochs", type=float, default=Recipe.epochs)
+    cli.add_argument("--seed", type=int, default=Recipe.seed)
+    cli.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    args = cli.parse_args()
+    try:
+        train(args.data, args.out, Recipe(args.schema, epochs=args.epochs, seed=args.seed), args.device)
+    except SetupError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. Run the same command to continue.")
+
+
+if __name__ == "__main__":
+    main()
