@@ -18,6 +18,7 @@ class FieldSpec:
     kinds: tuple[str, ...] = ()
     tagged: bool = False
     once: bool = False
+    nests: bool = False
 
 
 @dataclass(frozen=True)

@@ -15,21 +15,29 @@ _STEP = 32  # fewer, larger batches than on the CPU, since a GPU pays per launch
 
 
 class TorchEngine:
-    def __init__(self, bundle: Bundle, device: str, dtype: torch.dtype | None = None) -> None:
+    def __init__(self, model: RoutedBert, device: str, dtype: torch.dtype | None = None) -> None:
         self._device = torch.device(device)
         self._on_gpu = self._device.type == "cuda"
         dtype = dtype or (torch.float16 if self._on_gpu else torch.float32)
-        with torch.device("meta"):
-            model = RoutedBert(bundle.config)
-        model.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in bundle.weights().items()}, assign=True)
         self.model = model.to(self._device, dtype).eval()
         name = f" ({torch.cuda.get_device_name(self._device)})" if self._on_gpu else ""
         self.description = f"{device}{name}, {str(dtype).removeprefix('torch.')}"
 
+    @classmethod
+    def load(cls, bundle: Bundle, device: str, dtype: torch.dtype | None = None) -> "TorchEngine":
+        with torch.device("meta"):
+            model = RoutedBert(bundle.config)
+        model.load_state_dict(
+            {name: torch.from_numpy(tensor) for name, tensor in bundle.weights().items()}, assign=True
+        )
+        return cls(model, device, dtype)
+
     def _launch(self, items: Sequence[ModelInput], length: int) -> list[torch.Tensor]:
         """Queue one batch and the copy of its results. Nothing here waits for the device."""
         arrays = [torch.from_numpy(array) for array in collate(items, length)]
-        paths, *logits, _ = self.model(*((a.pin_memory() if self._on_gpu else a).to(self._device, non_blocking=True) for a in arrays))
+        paths, *logits, _ = self.model(
+            *((a.pin_memory() if self._on_gpu else a).to(self._device, non_blocking=True) for a in arrays)
+        )
         return [result.to("cpu", non_blocking=True) for result in (paths, *(values.float() for values in logits))]
 
     @torch.inference_mode()

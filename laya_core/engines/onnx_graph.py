@@ -44,7 +44,9 @@ class _Graph:
     def many(self, count: int, kind: str, *inputs: Value, **attributes: Any) -> list[str]:
         domain, _, kind = kind.rpartition(".")
         outputs = [f"{kind}{len(self.nodes)}_{at}" for at in range(count)]
-        self.nodes.append(helper.make_node(kind, [self._name(value) for value in inputs], outputs, domain=domain, **attributes))
+        self.nodes.append(
+            helper.make_node(kind, [self._name(value) for value in inputs], outputs, domain=domain, **attributes)
+        )
         return outputs
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
@@ -58,7 +60,12 @@ class _Graph:
             step = self.op("Max", top, np.float32(-_GELU_MINIMUM / zero))
         else:
             zero = 128
-            top = self.op("Max", self.op("ReduceMax", rows, [1]), self.op("Neg", self.op("ReduceMin", rows, [1])), np.float32(1e-6))
+            top = self.op(
+                "Max",
+                self.op("ReduceMax", rows, [1]),
+                self.op("Neg", self.op("ReduceMin", rows, [1])),
+                np.float32(1e-6),
+            )
             step = self.op("Mul", top, np.float32(1 / 127))
         steps = self.op("Reshape", step, [-1])
         zeros = self.op("Expand", np.uint8(zero), self.op("Shape", steps))
@@ -109,7 +116,9 @@ def _trunk(g: _Graph) -> tuple[str, str, str]:
         return g.op("Cast", g.op("Gather", g.stored(f"embeddings.{table}.weight"), rows), to=TensorProto.FLOAT)
 
     ids, segments = (g.op("Gather", g.op("Reshape", name, [-1]), real) for name in ("ids", "segments"))
-    places = g.op("Add", embed("segments", segments), embed("positions", g.op("Mod", real, g.op("Shape", "ids", start=1))))
+    places = g.op(
+        "Add", embed("segments", segments), embed("positions", g.op("Mod", real, g.op("Shape", "ids", start=1)))
+    )
     states = g.add_norm(places, embed("pieces", ids), "embeddings.norm", np.zeros(config.width, np.float32))
     for depth in range(config.n_trunk_layers):
         layer, rows = f"trunk.{depth}", g.quantise(states)
@@ -125,14 +134,18 @@ def _trunk(g: _Graph) -> tuple[str, str, str]:
 def _marker_attention(g: _Graph, markers: str, memory: str, hidden: str, layer: str) -> str:
     config = g.config
     by_head = (config.n_heads, config.width // config.n_heads, config.width)
-    query = g.op("Add", g.project(g.quantise(markers), g.weight(f"{layer}.query.weight")), g.weight(f"{layer}.query.bias"))
+    query = g.op(
+        "Add", g.project(g.quantise(markers), g.weight(f"{layer}.query.weight")), g.weight(f"{layer}.query.bias")
+    )
     keys = g.weight(f"{layer}.key.weight").reshape(by_head) * np.float32(by_head[1] ** -0.5)
     values = g.weight(f"{layer}.value.weight").reshape(by_head)
 
     # One product a head, since the runtime packs only two-dimensional weights ahead of time.
     heads = g.many(config.n_heads, "Split", query, axis=1, num_outputs=config.n_heads)
     folded = g.op("Concat", *(g.op("MatMul", head, key) for head, key in zip(heads, keys, strict=True)), axis=1)
-    scores = g.op("com.microsoft.FusedMatMul", g.op("Reshape", folded, [-1, config.n_heads, config.width]), memory, transB=1)
+    scores = g.op(
+        "com.microsoft.FusedMatMul", g.op("Reshape", folded, [-1, config.n_heads, config.width]), memory, transB=1
+    )
     read = g.op("Flatten", g.op("MatMul", g.op("Softmax", g.op("Add", scores, hidden)), memory))
     heads = g.many(config.n_heads, "Split", read, axis=1, num_outputs=config.n_heads)
     return g.op("Concat", *(g.op("MatMul", head, value.T) for head, value in zip(heads, values, strict=True)), axis=1)
@@ -140,18 +153,26 @@ def _marker_attention(g: _Graph, markers: str, memory: str, hidden: str, layer: 
 
 def _path_heads(g: _Graph, markers: str, paths: str, name: str, n_outputs: int) -> str:
     own = g.op("Reshape", g.exact(markers, f"{name}.own"), [-1, g.config.n_paths, n_outputs])
-    return g.op("Add", g.exact(markers, f"{name}.shared"), g.op("GatherND", own, g.op("Unsqueeze", paths, [1]), batch_dims=1))
+    return g.op(
+        "Add", g.exact(markers, f"{name}.shared"), g.op("GatherND", own, g.op("Unsqueeze", paths, [1]), batch_dims=1)
+    )
 
 
 def _upper(g: _Graph, markers: str, routes: str, memory: str, hidden: str) -> str:
-    on_path = [g.op("Reshape", g.op("NonZero", g.op("Equal", routes, np.int64(path))), [-1]) for path in range(g.config.n_paths)]
+    on_path = [
+        g.op("Reshape", g.op("NonZero", g.op("Equal", routes, np.int64(path))), [-1])
+        for path in range(g.config.n_paths)
+    ]
     order = g.op("Concat", *on_path, axis=0)
     back = g.many(2, "TopK", order, g.op("Shape", order), largest=0)[1]
     for depth in range(g.config.n_upper_layers):
         layer = f"upper.{depth}"
         markers = g.mix(markers, _marker_attention(g, markers, memory, hidden, layer), layer)
         slices = g.stored(f"{layer}.neurons")
-        updates = [g.feed_forward(g.op("Gather", markers, rows), layer, neurons) for rows, neurons in zip(on_path, slices, strict=True)]
+        updates = [
+            g.feed_forward(g.op("Gather", markers, rows), layer, neurons)
+            for rows, neurons in zip(on_path, slices, strict=True)
+        ]
         markers = g.finish_layer(markers, g.op("Gather", g.op("Concat", *updates, axis=0), back), layer)
     return markers
 
@@ -168,7 +189,9 @@ def build_graph(weights: Tensors, config: ModelConfig) -> ModelProto:
     paths = g.op("ArgMax", g.op("MatMul", g.op("Softmax", guess), members), axis=1, keepdims=0)
 
     places = g.op("Concat", g.op("Unsqueeze", "query_rows", [1]), g.op("Unsqueeze", "query_columns", [1]), axis=1)
-    markers = g.op("Mul", g.op("Add", g.op("GatherND", states, places), g.op("Gather", means, "query_rows")), np.float32(0.5))
+    markers = g.op(
+        "Mul", g.op("Add", g.op("GatherND", states, places), g.op("Gather", means, "query_rows")), np.float32(0.5)
+    )
     routes, memory, visible = (g.op("Gather", whole, "query_rows") for whole in (paths, states, mask))
     hidden = g.op("Unsqueeze", g.op("Gather", np.array([-np.inf, 0], np.float32), visible), [1])
     markers = _upper(g, markers, routes, memory, hidden)
@@ -179,7 +202,11 @@ def build_graph(weights: Tensors, config: ModelConfig) -> ModelProto:
         paths: TensorProto.INT64,
         g.op("Add", _path_heads(g, exits, paths, "type_heads", config.n_types), guess): TensorProto.FLOAT,
         _path_heads(g, markers, routes, "role_heads", config.n_roles): TensorProto.FLOAT,
-        g.op("Gather", g.exact(g.op("com.microsoft.BiasGelu", tag_hidden, g.weight("tag_hidden.bias")), "tag_head"), slots): TensorProto.FLOAT,
+        g.op(
+            "Gather",
+            g.exact(g.op("com.microsoft.BiasGelu", tag_hidden, g.weight("tag_hidden.bias")), "tag_head"),
+            slots,
+        ): TensorProto.FLOAT,
     }
     inputs = [
         helper.make_tensor_value_info("ids", TensorProto.INT64, ["B", "L"]),
@@ -190,4 +217,6 @@ def build_graph(weights: Tensors, config: ModelConfig) -> ModelProto:
     ]
     results = [helper.make_tensor_value_info(name, kind, None) for name, kind in outputs.items()]
     graph = helper.make_graph(g.nodes, "routed_bert", inputs, results, g.constants)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)], ir_version=10)
+    return helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)], ir_version=10
+    )

@@ -52,6 +52,8 @@ def readings(inputs: Sequence[ModelInput], paths: Ints, types: Floats, roles: Fl
     result, first = [], 0
     for row, item in enumerate(inputs):
         last = first + len(item.queries) - 1
-        result.append(Reading(int(paths[row]), types[row], roles[first:last], tags[row, item.text_start : len(item.ids) - 1]))
+        result.append(
+            Reading(int(paths[row]), types[row], roles[first:last], tags[row, item.text_start : len(item.ids) - 1])
+        )
         first = last
     return result

@@ -59,7 +59,9 @@ def fingerprints(vocabulary: Path, schema: Schema) -> dict[str, str]:
 
 
 def halved(tensors: Tensors) -> Tensors:
-    return {name: tensor.astype(np.float16) if tensor.dtype == np.float32 else tensor for name, tensor in tensors.items()}
+    return {
+        name: tensor.astype(np.float16) if tensor.dtype == np.float32 else tensor for name, tensor in tensors.items()
+    }
 
 
 def merge(checkpoint: Tensors, difference: Tensors) -> Tensors:
@@ -78,7 +80,14 @@ def merge(checkpoint: Tensors, difference: Tensors) -> Tensors:
 
 
 def write_bundle(
-    folder: Path, *, version: str, checkpoint: Checkpoint, config: ModelConfig, schema: Path, difference: Tensors, calibration: Tensors
+    folder: Path,
+    *,
+    version: str,
+    checkpoint: Checkpoint,
+    config: ModelConfig,
+    schema: Path,
+    difference: Tensors,
+    calibration: Tensors,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / SCHEMA).write_bytes(schema.read_bytes())

@@ -1,6 +1,7 @@
 """The public BERT checkpoint: where it comes from, and what its tensors are called here."""
 
 import json
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,9 @@ _EMBEDDING_PARTS = {
     "token_type_embeddings": "segments",
     "LayerNorm": "norm",
 }
-_KEY = re.compile(r"(?:bert\.)?(?:embeddings|encoder\.layer\.(?P<layer>\d+))\.(?P<part>.+)\.(?P<kind>weight|bias|gamma|beta)")
+_KEY = re.compile(
+    r"(?:bert\.)?(?:embeddings|encoder\.layer\.(?P<layer>\d+))\.(?P<part>.+)\.(?P<kind>weight|bias|gamma|beta)"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Checkpoint:
     def file(self, name: str) -> Path:
         if Path(self.name).is_dir():
             return Path(self.name) / name
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         from huggingface_hub import hf_hub_download  # slow to import, and needed once per machine
 
         try:

@@ -40,7 +40,8 @@ class TrunkLayer(_Layer):
     def forward(self, states: Tensor, real: Tensor) -> Tensor:
         """`states` is (B, L, W); `real` is (B, L), false at padding."""
         query, key, value = (
-            project(states).unflatten(-1, (self.n_heads, -1)).transpose(1, 2) for project in (self.query, self.key, self.value)
+            project(states).unflatten(-1, (self.n_heads, -1)).transpose(1, 2)
+            for project in (self.query, self.key, self.value)
         )
         attended = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
         states = self.attention_norm(states + self.mix(attended.transpose(1, 2).flatten(2)))

@@ -61,7 +61,9 @@ class RoutedBert(nn.Module):
         self.tag_hidden = nn.Linear(config.width, config.tagger_width)
         self.tag_head = nn.Linear(config.tagger_width, config.n_tags)
 
-    def forward(self, ids: Tensor, segments: Tensor, pooling: Tensor, query_rows: Tensor, query_columns: Tensor) -> Output:
+    def forward(
+        self, ids: Tensor, segments: Tensor, pooling: Tensor, query_rows: Tensor, query_columns: Tensor
+    ) -> Output:
         """The arguments are those of `Batch`."""
         real = ids != 0
         states = self.embeddings(ids, segments)

@@ -14,7 +14,7 @@ paths:
 off_topic: [other]
 
 # `kinds`: the literals that can play this role. `tagged`: the model may also find it token by token.
-# `once`: only the first in a document counts.
+# `once`: only the first in a document counts. `nests`: it may lie inside another field.
 fields:
   title: {tagged: true, once: true}
   contract_no: {tagged: true}
@@ -27,7 +27,7 @@ fields:
   email: {kinds: [email]}
   bank_name: {tagged: true}
   bank_account: {kinds: [account]}
-  plate: {kinds: [plate]}
+  plate: {kinds: [plate], nests: true}
   total_amount: {kinds: [money, number]}
   deposit: {kinds: [money, number]}
   penalty: {kinds: [money, number, rate]}

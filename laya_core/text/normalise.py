@@ -12,13 +12,15 @@ from opencc import OpenCC
 _LOOK_ALIKES = dict(
     zip(
         "⺠⻓⻅⻆⻉⻋⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻄⻁○◯帐“”„‘’〝〞‐‑–−•・",
-        "民长见角贝车门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙西虎〇〇账\"\"\"''\"\"----··",
+        '民长见角贝车门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙西虎〇〇账"""\'\'""----··',
         strict=True,
     )
 )
 # Superscripts and circled digits are left out: folded, they would join the number beside them.
 _WIDTH_FORMS = ("<wide>", "<narrow>", "<small>", "<font>", "<vertical>")
 _BREAKS = "\n\r\v\f\x85\u2028\u2029"
+# Other private-use characters are bullets or markers, but registries keep rare characters of names here.
+_RARE_HAN = "\ue004", "\uefff"
 _DROP = "\0"
 _KEPT = re.compile(f"[^{_DROP}]+")
 
@@ -58,7 +60,9 @@ def _fold(char: str) -> str:
         return "\n"
     if category == "Zs":
         return " "
-    if category in ("Cc", "Cf", "Cs", "Co", "Mn") and char != "\t":
+    if (category in ("Cc", "Cf", "Cs", "Mn") and char != "\t") or (
+        category == "Co" and not _RARE_HAN[0] <= char <= _RARE_HAN[1]
+    ):
         return _DROP
     is_han = category == "Lo" or "⺀" <= char <= "⿕"
     if is_han or unicodedata.decomposition(char).startswith(_WIDTH_FORMS):

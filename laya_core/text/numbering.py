@@ -19,7 +19,7 @@ _NUMBER = re.compile(
       |(?P<digit>\d{{1,3}})(?=\ ?、|\.(?!\d+(?:\ ?[万亿元%‰倍]|$))|,(?!\d))
       |(?P<digit_bracket>\(\ ?\d\d?\ ?\)|\d\d?\))
       |(?P<circled>[①-⒛㈠-㈩])
-      |(?P<letter>\(?(?:[A-Za-z]|[ivx]{2,4})[)、]|[A-Za-z]\.(?![A-Za-z]))
+      |(?P<letter>\(?(?:[A-Za-z]|[ivx]{2, 4})[)、]|[A-Za-z]\.(?![A-Za-z]))
     )[\s、.:,]*""",
     re.VERBOSE,
 )

@@ -84,9 +84,9 @@ def _cut_run_on(paragraph: View) -> Iterator[View]:
             ahead = text[boundary.end() : boundary.end() + 24]
             number = leading_number(ahead)
             spaced = boundary[0].isspace()
-            if number and number.style != "article" and not (spaced and number.style.startswith("decimal")):
-                cuts.add(boundary.end())
-            elif boundary[0][0] == "。" and _LABELLED.match(ahead):
+            if (number and number.style != "article" and not (spaced and number.style.startswith("decimal"))) or (
+                boundary[0][0] == "。" and _LABELLED.match(ahead)
+            ):
                 cuts.add(boundary.end())
     return (paragraph.cut(start, end).strip() for start, end in pairwise(sorted(cuts)))
 

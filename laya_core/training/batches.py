@@ -27,7 +27,9 @@ def pack(pool: Sequence[Example], rng: random.Random) -> list[list[Example]]:
     return batches
 
 
-def training_batches(documents: Sequence[Document], tokeniser: Tokeniser, schema: Schema, epochs: float, seed: int) -> list[list[Example]]:
+def training_batches(
+    documents: Sequence[Document], tokeniser: Tokeniser, schema: Schema, epochs: float, seed: int
+) -> list[list[Example]]:
     rng = random.Random(seed)
     filler = TemplateFiller(documents, rng)
     batches: list[list[Example]] = []
@@ -42,7 +44,9 @@ def training_batches(documents: Sequence[Document], tokeniser: Tokeniser, schema
                     scarce.append(example)
         mixed = [example.without_prefix() if rng.random() < _BARE_SHARE else example for example in pool]
         mixed += [example.without_prefix() for example in scarce if rng.random() < _REPEATED_SHARE]
-        epoch = pack([example for example in mixed if example.type != UNKNOWN or example.roles or any(example.tags)], rng)
+        epoch = pack(
+            [example for example in mixed if example.type != UNKNOWN or example.roles or any(example.tags)], rng
+        )
         batches += epoch[: max(1, round(len(epoch) * min(epochs, 1)))]
         epochs -= 1
     return batches

@@ -73,7 +73,9 @@ def _documents(folders: Sequence[Path]) -> Iterator[Document]:
 
     for path in files("train.jsonl*") + files("*/train.jsonl*"):
         yield from map(_from_record, read_records(path))
-    unlabelled = {record["id"]: record["text"] for path in files("*/unlabelled.jsonl*") for record in read_records(path)}
+    unlabelled = {
+        record["id"]: record["text"] for path in files("*/unlabelled.jsonl*") for record in read_records(path)
+    }
     for path in files("labels/*.txt"):
         for name, *ranges in map(str.split, path.read_text("utf-8-sig").strip().splitlines()):
             if name in unlabelled:
@@ -86,7 +88,7 @@ def _documents(folders: Sequence[Path]) -> Iterator[Document]:
 
 def read_documents(folders: Sequence[Path], schema: Schema) -> list[Document]:
     """Every training document under `folders`. Files named dev or test are never opened."""
-    documents = list(_documents(folders))
+    documents = [document for document in _documents(folders) if document.text.strip()]
     if not documents:
         raise SetupError(f"no training data in {', '.join(map(str, folders))}; see docs/training.md")
     for document in documents:

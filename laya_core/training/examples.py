@@ -16,8 +16,9 @@ UNKNOWN = -100  # the label that losses skip
 
 # In a document without field labels, a clause with none of these is taken to have no tagged field.
 _MAY_NAME = re.compile(
-    r"公司|[厂局社院所校店行]\b|银行|法院|仲裁|中心|集团|大学|[省市区县镇村路街]|[×X某]|编号|字第|事故|先生|女士|[A-Za-z]{3}"
-    r"|^[^,。;:]{0,30}(?:合\s*同|协\s*议|[书函约单])[^,。;:]{0,12}$|(?:方|人|址|所|称|名|代表|地点|\)):[ _]*[^\s_(][^:]*$"
+    r"公司|[厂局社院所校店行]\b|银行|法院|仲裁|中心|集团|大学|[省市区县镇村路街]|[×X某]|编号|字第|事故|先生|女士"
+    r"|[A-Za-z]{3}|^[^,。;:]{0,30}(?:合\s*同|协\s*议|[书函约单])[^,。;:]{0,12}$"
+    r"|(?:方|人|址|所|称|名|代表|地点|\)):[ _]*[^\s_(][^:]*$"
 )
 
 
@@ -53,7 +54,8 @@ def _field_labels(window: Window, clause: Clause, document: Document, schema: Sc
         field = max(fields, key=lambda field: _overlap(span, field), default=None)
         role = 0 if document.all_fields else UNKNOWN
         if field and _overlap(span, field) and literal.kind in schema.fields[field[2]].kinds:
-            if not schema.fields[field[2]].tagged or 3 * _overlap(span, field) >= 2 * (field[1] - field[0]):
+            fills_field = 3 * _overlap(span, field) >= 2 * (field[1] - field[0])
+            if fills_field or not schema.fields[field[2]].tagged:
                 role = schema.roles.index(field[2])
                 fields = [other for other in fields if other is not field]
         roles.append(role if role in schema.roles_of_kind[literal.kind] else UNKNOWN)

@@ -36,12 +36,16 @@ class ReservedRows(nn.Module):
     def __init__(self, frozen: nn.Embedding, tokeniser: Tokeniser) -> None:
         super().__init__()
         self.frozen = frozen.weight.requires_grad_(False)
-        seeds = [self.frozen[[tokeniser.ids[token] for token in tokens.split()]].mean(0) for tokens in RESERVED.values()]
+        seeds = [
+            self.frozen[[tokeniser.ids[token] for token in tokens.split()]].mean(0) for tokens in RESERVED.values()
+        ]
         self.reserved = nn.Parameter(torch.stack([self.frozen[0], *seeds]))
 
     def forward(self, ids: Tensor) -> Tensor:
         last = max(ROW.values())
-        return torch.where((ids <= last)[..., None], functional.embedding(ids.clamp(max=last), self.reserved), self.frozen[ids])
+        return torch.where(
+            (ids <= last)[..., None], functional.embedding(ids.clamp(max=last), self.reserved), self.frozen[ids]
+        )
 
 
 def adaptable_model(config: ModelConfig, checkpoint: dict[str, Floats], tokeniser: Tokeniser, rank: int) -> RoutedBert:
@@ -67,7 +71,10 @@ def choose_slices(model: RoutedBert, batches_by_path: Iterable[list[Tensor]]) ->
     def record(module: nn.Module, _: object, output: Tensor) -> None:
         activity[module] = functional.gelu(output).square().mean(0).sqrt()
 
-    layers = [(layer.get_submodule("expand"), layer.get_parameter("contract.frozen"), layer.get_buffer("neurons")) for layer in model.upper]
+    layers = [
+        (layer.get_submodule("expand"), layer.get_parameter("contract.frozen"), layer.get_buffer("neurons"))
+        for layer in model.upper
+    ]
     hooks = [expand.register_forward_hook(record) for expand, _, _ in layers]
     chosen = []
     for layer, (_, contract, _) in zip(model.upper, layers, strict=True):
@@ -75,7 +82,12 @@ def choose_slices(model: RoutedBert, batches_by_path: Iterable[list[Tensor]]) ->
         layer.register_buffer("neurons", every.repeat(model.router.n_paths, 1))
     for batch in batches_by_path:
         model(*batch)
-        chosen.append([(activity[expand] * contract.norm(dim=0)).topk(neurons.shape[1]).indices for expand, contract, neurons in layers])
+        chosen.append(
+            [
+                (activity[expand] * contract.norm(dim=0)).topk(neurons.shape[1]).indices
+                for expand, contract, neurons in layers
+            ]
+        )
     for layer, hook, slices in zip(model.upper, hooks, zip(*chosen, strict=True), strict=True):
         layer.register_buffer("neurons", torch.stack(slices).sort().values)
         hook.remove()

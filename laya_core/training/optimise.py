@@ -65,7 +65,9 @@ def _resume(path: Path, model: RoutedBert, optimiser: torch.optim.Optimizer) -> 
     return float(saved["done"])
 
 
-def optimise(model: RoutedBert, batches: Sequence[Sequence[Example]], schema: Schema, state: Path, device: torch.device) -> None:
+def optimise(
+    model: RoutedBert, batches: Sequence[Sequence[Example]], schema: Schema, state: Path, device: torch.device
+) -> None:
     model.to(device)
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, _LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
@@ -74,11 +76,15 @@ def optimise(model: RoutedBert, batches: Sequence[Sequence[Example]], schema: Sc
     else:
         first = 0
         typed = [example for batch in batches[:400] for example in batch[:4] if example.type != UNKNOWN]
-        samples = [[e for e in typed if schema.path_of_type[e.type] == path] or typed for path in range(len(schema.paths))]
+        samples = [
+            [e for e in typed if schema.path_of_type[e.type] == path] or typed for path in range(len(schema.paths))
+        ]
         choose_slices(model, (tensors(sample[:48], device) for sample in samples))
 
     saved_at, running = time.monotonic(), dict[str, float]()
-    progress = tqdm(range(first, len(batches)), "training", len(batches), initial=first, unit="step", mininterval=2, smoothing=0.02)
+    progress = tqdm(
+        range(first, len(batches)), "training", len(batches), initial=first, unit="step", mininterval=2, smoothing=0.02
+    )
     for step in progress:
         done = (step + 0.5) / len(batches)
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))

@@ -17,7 +17,9 @@ _PERIOD = rf"(?P<blank>(?:{_RUN})(?:个工作日|个月|[日天年]))"
 _SEAL = r"(?:\([^()]{1,8}\))?"
 # A label's blank runs to the next label, a seal or the end of the line.
 _AFTER_LABEL = rf"{_SEAL} ?:(?P<blank>_+|(?= {{2}}| *$| _))(?=[_ ]*(?:$|\(|[,;。])|[_ ]* [^:\d]{{1,12}}:)"
-_ROLES = "[甲乙丙供需买卖]|出租|承租|出卖|买受|发包|承包|委托|受托|转让|受让|借款|贷款|保证|抵押权?|定作|承揽|托运|承运|许可"
+_ROLES = (
+    "[甲乙丙供需买卖]|出租|承租|出卖|买受|发包|承包|委托|受托|转让|受让|借款|贷款|保证|抵押权?|定作|承揽|托运|承运|许可"
+)
 
 # The field, the clause types it is filled in, and its blank.
 _BLANKS = [
@@ -52,7 +54,11 @@ _BLANKS = [
 ]
 _SPLICED = ("party", "representative", "address", "bank_name")
 _RATE_SIGN = re.compile("[%％‰]|分之")
-_SHAPES = {"date": re.compile(r"\S{4}年.+日$"), "sum": re.compile(".*元"), "rate": re.compile(f".*(?:{_RATE_SIGN.pattern})")}
+_SHAPES = {
+    "date": re.compile(r"\S{4}年.+日$"),
+    "sum": re.compile(".*元"),
+    "rate": re.compile(f".*(?:{_RATE_SIGN.pattern})"),
+}
 
 
 def _shape(text: str) -> str:

@@ -4,19 +4,20 @@ import argparse
 import sys
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 
 from laya_core.engines import choose_device
+from laya_core.engines.cuda import TorchEngine
 from laya_core.errors import SetupError
 from laya_core.markers import Tokeniser
-from laya_core.model.bundle import VOCABULARY, digest
+from laya_core.model.bundle import VOCABULARY, digest, write_bundle
 from laya_core.model.checkpoint import Checkpoint
-from laya_core.model.config import ModelConfig
 from laya_core.schema import DEFAULT_SCHEMA, Schema
 from laya_core.training.batches import training_batches
+from laya_core.training.calibrate import calibrate
 from laya_core.training.documents import read_documents
 from laya_core.training.low_rank import adaptable_model, difference
 from laya_core.training.optimise import optimise
@@ -27,7 +28,7 @@ _HELD_OUT_PERCENT = 8  # of documents, kept from the network to calibrate it
 @dataclass(frozen=True)
 class Recipe:
     schema: Path = DEFAULT_SCHEMA
-    checkpoint: Checkpoint = Checkpoint()
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     epochs: float = 2.0
     rank: int = 32
     seed: int = 0
@@ -42,6 +43,8 @@ def train(data: Sequence[Path], out: Path, recipe: Recipe, device: str = "auto")
     held_out = [document for document in documents if zlib.crc32(document.id.encode()) % 100 < _HELD_OUT_PERCENT]
     held_out_ids = {document.id for document in held_out}
     training = [document for document in documents if document.id not in held_out_ids]
+    if not held_out or not training:
+        raise SetupError(f"{len(documents)} documents are too few to train on and calibrate with")
 
     tokeniser = Tokeniser(recipe.checkpoint.file(VOCABULARY))
     config = recipe.checkpoint.config(schema)
@@ -54,6 +57,18 @@ def train(data: Sequence[Path], out: Path, recipe: Recipe, device: str = "auto")
     run = digest(repr((training, labels, recipe.checkpoint, recipe.epochs, recipe.rank, recipe.seed)).encode())
     out.parent.mkdir(parents=True, exist_ok=True)
     optimise(model, batches, schema, out.with_name(f"{out.name}-{run}.safetensors"), torch.device(device))
+
+    print(f"Calibrating on {len(held_out)} held-out documents.", file=sys.stderr)
+    write_bundle(
+        out,
+        version=recipe.version,
+        checkpoint=recipe.checkpoint,
+        config=config,
+        schema=recipe.schema,
+        difference={name: tensor.cpu().numpy() for name, tensor in difference(model).items()},
+        calibration=calibrate(held_out, TorchEngine(model, device, torch.float32), tokeniser, schema),
+    )
+    print(f"Wrote {out}.", file=sys.stderr)
 
 
 def main() -> None:

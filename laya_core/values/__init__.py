@@ -4,7 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from laya_core.values import accounts, credit_codes, dates, emails, id_cards, money, numbers, periods, phones, plates, rates
+from laya_core.values import (
+    accounts,
+    credit_codes,
+    dates,
+    emails,
+    id_cards,
+    money,
+    numbers,
+    periods,
+    phones,
+    plates,
+    rates,
+)
 from laya_core.values.literal import Literal
 from laya_core.values.tables import table_prices
 

@@ -13,14 +13,14 @@ _DATE = re.compile(
     rf"""(?:(?:(?P<year>{_YEAR}){GAP}年|民国{GAP}(?P<roc_year>[0-9]{{2,3}}|[{DIGITS}十百]{{2,5}}){GAP}年
             |(?<![0-9])(?P<short_year>[0-9]{{2}})年)?{GAP}
         (?P<month>{_SMALL}|元){GAP}月(?:{GAP}(?P<day>{_SMALL}){GAP}[日号]|(?P<month_end>[底末]))?
-      |(?<![0-9A-Za-z])(?<![A-Za-z][-/])(?P<y>(?:19|20)[0-9]{{2}})\ ?(?P<mark>[-./、])\ ?(?P<m>[0-9]{{1,2}})\ ?(?P=mark)\ ?
-        (?P<d>[0-9]{{1,2}})(?![0-9A-SU-Za-z])
+      |(?<![0-9A-Za-z])(?<![A-Za-z][-/])(?P<y>(?:19|20)[0-9]{{2}})\ ?(?P<mark>[-./、])\ ?
+        (?P<m>[0-9]{{1,2}})\ ?(?P=mark)\ ?(?P<d>[0-9]{{1,2}})(?![0-9A-SU-Za-z])
       |(?<![0-9A-Za-z])(?P<compact>(?:19|20)[0-9]{{6}})(?![0-9A-Za-z])
       |(?:[每当次下本上]个?月的?|(?<=[至到])(?=[0-9]{{1,2}}日(?![内起])))
         {GAP}(?P<pay_day>{_SMALL}){GAP}[日号])
     (?:[ T]?(?P<half>凌晨|清晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜间|晚|早)?\ ?
-      (?:(?P<hour>{_SMALL})\ ?(?:[时点](?:\ ?(?P<minute>{_SMALL})\ ?分|(?P<thirty>半))?|:(?P<mm>[0-9]{{2}})(?::[0-9]{{2}})?)
-        (?:许|左右)?|(?(half)|(?!))))?""",
+      (?:(?P<hour>{_SMALL})\ ?(?:[时点](?:\ ?(?P<minute>{_SMALL})\ ?分|(?P<thirty>半))?
+        |:(?P<mm>[0-9]{{2}})(?::[0-9]{{2}})?)(?:许|左右)?|(?(half)|(?!))))?""",
     re.VERBOSE,
 )
 _HINT = re.compile(r"月|[0-9]{4}")
@@ -93,4 +93,6 @@ def find(text: str) -> Iterator[Literal]:
         value = "-".join(("-" if year is None else f"{year:04}", "" if month is None else f"{month:02}"))
         value += "" if day is None else f"-{day:02}"
         last, last_end = (year, month, day or 1) if year and month else None, match.end()
-        yield Literal("date", start, match.end(), value if exists else None, _time_of_day(match), None if exists else "calendar")
+        yield Literal(
+            "date", start, match.end(), value if exists else None, _time_of_day(match), None if exists else "calendar"
+        )

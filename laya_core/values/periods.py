@@ -28,7 +28,11 @@ def _iso(match: re.Match[str]) -> str | None:
         return None
     if match["Y"]:
         months = count % 1 * 12 + (6 if match["and_half"] else read_number(match["months"] or "0") or 0)
-        return "P" + (f"{int(count)}Y" if count >= 1 or not months else "") + (f"{months.normalize():f}M" if months else "")
+        return (
+            "P"
+            + (f"{int(count)}Y" if count >= 1 or not months else "")
+            + (f"{months.normalize():f}M" if months else "")
+        )
     if match["M"] or match["Q"]:
         return f"P{count * 3 if match['Q'] else count}{'.5' if match['half'] else ''}M"
     if match["H"] or match["minutes"]:

@@ -22,7 +22,9 @@ def find(text: str) -> Iterator[Literal]:
         if match["interest"]:  # 月息一分五 is 1.5% a month
             if not _MONTHLY_INTEREST.search(label_before(text, match.start(), 8)):
                 continue
-            count = (read_number(match["interest"]) or Decimal(0)) + (read_number(match["li"] or "0") or Decimal(0)) / 10
+            count = (read_number(match["interest"]) or Decimal(0)) + (
+                read_number(match["li"] or "0") or Decimal(0)
+            ) / 10
             number, parts = count, 1000 if match["only_li"] else 100
         else:
             read = read_number("100" if match["words"] == "百" else match["figures"] or match["words"])

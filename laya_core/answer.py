@@ -1,0 +1,120 @@
+"""The answer for one text, in the wire format of docs/api.md."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+
+from laya_core.checks import check
+from laya_core.context import clause_logits, settle_types
+from laya_core.fields import read_fields
+from laya_core.mentions import mentions, twins
+from laya_core.model.batch import Floats, Reading
+from laya_core.prepare import MarkedClause
+from laya_core.schema import Schema
+from laya_core.summary import summarise
+from laya_core.text.clauses import Span
+
+_PLACES = 4
+
+
+class Answer(TypedDict):
+    type: str
+    valid: bool
+    confidence: float
+    result: str
+    needs_review: bool
+    source: str
+    model: str
+    summary: dict[str, str | None]
+    clauses: list[dict[str, Any]]
+    fields: list[dict[str, Any]]
+    findings: list[dict[str, Any]]
+
+
+def _overall_type(types: Sequence[str], chances: Floats, lengths: Sequence[int], schema: Schema) -> tuple[str, float]:
+    cover: Counter[str] = Counter()
+    for name, length in zip(types, lengths, strict=True):
+        cover[name] += length
+    rule = schema.document
+    unlike = sum(cover[name] for name in rule.unlike)
+    if len(cover.keys() - rule.unlike) >= rule.min_types and cover.keys() & rule.marks and 2 * unlike < cover.total():
+        return rule.type, float(np.average(chances.max(1), weights=lengths))
+    name = cover.most_common(1)[0][0]
+    own = [length * (other == name) for other, length in zip(types, lengths, strict=True)]
+    return name, float(np.average(chances.max(1), weights=own))
+
+
+def answer(
+    text: str,
+    marked: Sequence[MarkedClause],
+    readings: Sequence[Sequence[Reading]],
+    schema: Schema,
+    calibration: Mapping[str, Floats],
+    model: str,
+) -> Answer:
+    """`readings` holds those of each clause's windows."""
+    clauses = [item.clause for item in marked]
+    chances = settle_types(clauses, np.stack([clause_logits(windows) for windows in readings]), calibration["context"])
+    types = [schema.types[at] for at in chances.argmax(1)]
+    overall, confidence = _overall_type(types, chances, [len(clause.body.text) for clause in clauses], schema)
+
+    found = mentions(marked)
+    pairs = list(twins(text, found))
+    fields = read_fields(text, marked, readings, types, found, pairs, schema, calibration)
+    findings = check(text, found, pairs)
+    faulty = {span for finding in findings if finding.severity == "error" for span in finding.spans}
+    starts = [clause.span[0] for clause in clauses]
+    faulty_clauses = {bisect_right(starts, start) - 1 for start, _ in faulty}
+
+    def written(span: Span | None) -> str | None:
+        return text[slice(*span)] if span else None
+
+    return {
+        "type": overall,
+        "valid": not faulty,
+        "confidence": round(confidence, _PLACES),
+        "result": overall,
+        "needs_review": confidence < schema.review_below or bool(findings),
+        "source": "model",
+        "model": model,
+        "summary": summarise(text, fields, types, faulty, schema),
+        "clauses": [
+            {
+                "start": clause.span[0],
+                "end": clause.span[1],
+                "number": written(clause.number),
+                "heading": written(clause.heading),
+                "type": types[index],
+                "confidence": round(chance, _PLACES),
+                "valid": index not in faulty_clauses,
+            }
+            for index, (clause, chance) in enumerate(zip(clauses, chances.max(1).tolist(), strict=True))
+        ],
+        "fields": [
+            {
+                "name": field.name,
+                "text": written(field.span),
+                "start": field.span[0],
+                "end": field.span[1],
+                "clause": field.clause,
+                "value": field.value,
+                **field.details,
+                "valid": field.span not in faulty,
+                "confidence": round(field.confidence, _PLACES),
+            }
+            for field in fields
+        ],
+        "findings": [
+            {
+                "code": finding.code,
+                "severity": finding.severity,
+                "message": finding.message,
+                "spans": [list(span) for span in finding.spans],
+                "basis": finding.basis,
+            }
+            for finding in findings
+        ],
+    }

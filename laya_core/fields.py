@@ -1,0 +1,95 @@
+"""Fields: literals with the role the model gave them, and the spans it tagged."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from laya_core.context import log_softmax
+from laya_core.mentions import Mention
+from laya_core.model.batch import Floats, Reading
+from laya_core.prepare import MarkedClause
+from laya_core.schema import Schema
+from laya_core.tagging import tagged_spans
+from laya_core.text.clauses import Span
+
+_EDGES = " \t_:,;。、|│/"
+_BRACKETS = list(zip('(【[《〔"', ')】]》〕"', strict=True))
+_WORDLESS = re.compile(r"[\W_]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    span: Span
+    clause: int
+    value: str | None
+    details: Mapping[str, str | bool]
+    confidence: float
+
+
+def _trim(text: str, start: int, end: int) -> Span:
+    """Drop blanks, punctuation, and brackets that enclose the span or lack their other half."""
+    while start < end:
+        inside = text[start:end]
+        first, last = inside[0] in _EDGES, inside[-1] in _EDGES
+        for opening, closing in _BRACKETS:
+            first |= inside[0] == closing or (inside[0] == opening and closing not in inside[1:-1])
+            last |= inside[-1] == opening or (inside[-1] == closing and opening not in inside[:-1])
+        if not (first or last):
+            break
+        start, end = start + first, end - last
+    return start, end
+
+
+def _tagged(text: str, index: int, item: MarkedClause, logits: Floats, schema: Schema) -> Iterator[Field]:
+    body, spans = item.clause.body, [span for window in item.windows for span in window.spans]
+    for field, first, last, confidence in tagged_spans(logits):
+        start, end = _trim(body.text, spans[first][0], spans[last][1])
+        if start < end and not _WORDLESS.fullmatch(body.text, start, end):
+            as_written = "".join(text[at] for at in body.offsets[start:end])  # less line wraps and invisible characters
+            yield Field(schema.tagged[field], body.span(start, end), index, as_written, {}, confidence)
+
+
+def _with_roles(
+    found: Sequence[Mention], twins: Sequence[tuple[int, int]], logits: Floats, schema: Schema
+) -> Iterator[Field]:
+    logits = logits.copy()
+    for pair in twins:  # one sum has one role
+        logits[list(pair)] = logits[list(pair)].mean(0)
+    for mention, row in zip(found, logits, strict=True):
+        literal, roles = mention.literal, schema.roles_of_kind[mention.literal.kind]
+        scores = log_softmax(row[roles])
+        if name := schema.roles[roles[scores.argmax()]]:
+            yield Field(name, mention.span, mention.clause, literal.value, literal.details, float(np.exp(scores.max())))
+
+
+def read_fields(
+    text: str,
+    marked: Sequence[MarkedClause],
+    readings: Sequence[Sequence[Reading]],
+    types: Sequence[str],
+    found: Sequence[Mention],
+    twins: Sequence[tuple[int, int]],
+    schema: Schema,
+    calibration: Mapping[str, Floats],
+) -> list[Field]:
+    """The document's fields, in order."""
+    roles = np.concatenate([window.roles for windows in readings for window in windows]) * calibration["role_scale"]
+    candidates = list(_with_roles(found, twins, roles, schema))
+    for index, (item, windows) in enumerate(zip(marked, readings, strict=True)):
+        tags = np.concatenate([window.tags for window in windows]) * calibration["tag_scale"]
+        candidates += _tagged(text, index, item, tags, schema)
+
+    # A span swallows what is inside it, such as the 三元 of 三元桥. Between equals, the literal has the better value.
+    fields: list[Field] = []
+    seen, covered = set(), 0
+    for field in sorted(candidates, key=lambda field: (field.span[0], -field.span[1])):
+        repeated = schema.fields[field.name].once and field.name in seen
+        swallowed = field.span[0] < covered and not schema.fields[field.name].nests
+        if not (repeated or swallowed or types[field.clause] in schema.off_topic):
+            fields.append(field)
+            seen.add(field.name)
+            covered = covered if schema.fields[field.name].nests else field.span[1]
+    return fields
