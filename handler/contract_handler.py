@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from pathlib import Path
@@ -13,9 +14,11 @@ os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")
 from ts.context import Context
 from ts.torch_handler.base_handler import BaseHandler
 
-from laya_core import Answer, InputError, Parser
-from laya_core.serving import wire
+from laya_core import InputError, Parser
+from laya_core.parser import Job, Outcome
+from laya_core.serving import headers, wire
 from laya_core.serving.settings import FAILED, READY, WARM_UP, Settings
+from laya_core.serving.worker import run_batch
 
 logger = logging.getLogger(__name__)
 
@@ -23,12 +26,16 @@ logger = logging.getLogger(__name__)
 class ContractHandler(BaseHandler):
     def initialize(self, context: Context) -> None:
         try:
-            self.settings = Settings.read(context.model_yaml_config.get("handler", {}))
-            device = self.settings.device_for(context.system_properties["gpu_id"])
-            model = Path(context.system_properties["model_dir"]) / "bundle"
-            self.parser = Parser.load(model, device=device, threads=self.settings.threads)
-            for text in WARM_UP:
-                self.parser.parse(text)
+            self.settings = settings = Settings.read(context.model_yaml_config.get("handler", {}))
+            self.parser = Parser.load(
+                Path(context.system_properties["model_dir"]) / "bundle",
+                device=settings.device_for(context.system_properties["gpu_id"]),
+                threads=settings.threads or None,
+                cache_mb=settings.cache_mb,
+            )
+            if settings.warm_file:
+                self.parser.cache.load(Path(settings.warm_file))
+            list(self.parser.run(Job(text, use_cache=False) for text in WARM_UP))
         except Exception as error:
             logger.error("%s %s", FAILED, error)
             raise
@@ -41,31 +48,23 @@ class ContractHandler(BaseHandler):
         requests = self.preprocess(data)
         return self.postprocess(zip(requests, self.inference(requests), strict=True))
 
-    def preprocess(self, data: list[dict[str, Any]]) -> list[wire.Request | InputError]:
-        requests: list[wire.Request | InputError] = []
-        for row, parts in enumerate(data):
-            # The same mapping describes each form field, as a dict.
-            headers = {
-                name.lower(): v for name, v in self.context.get_all_request_header(row).items() if isinstance(v, str)
-            }
-            try:
-                requests.append(wire.decode_request(parts, headers.get("content-type", ""), self.settings.format))
-            except InputError as error:
-                requests.append(error)
-        return requests
+    def preprocess(self, data: list[dict[str, Any]]) -> list[wire.Request]:
+        now = time.time()
+        return [
+            wire.decode_request(parts, self.context.get_all_request_header(row), self.settings, now)
+            for row, parts in enumerate(data)
+        ]
 
-    def inference(self, data: list[wire.Request | InputError]) -> Iterator[Answer | InputError]:
-        return self.parser.parse_many(request if isinstance(request, InputError) else request.text for request in data)
+    def inference(self, data: list[wire.Request]) -> Iterator[Outcome | InputError]:
+        return run_batch(self.parser, [request.job for request in data])
 
-    def postprocess(self, data: Iterable[tuple[wire.Request | InputError, Answer | InputError]]) -> list[bytes]:
+    def postprocess(self, data: Iterable[tuple[wire.Request, Outcome | InputError]]) -> list[bytes]:
         bodies = []
         for row, (request, result) in enumerate(data):
-            self.context.set_response_content_type(row, "application/json; charset=utf-8")
-            if isinstance(result, InputError):
-                self.context.set_response_status(result.status, HTTPStatus(result.status).phrase, row)
-            else:
-                self.context.set_response_header(row, "X-Source", result["source"])
-            bodies.append(
-                wire.encode(wire.shape(result, request.format if isinstance(request, wire.Request) else "full"))
-            )
+            status = result.status if isinstance(result, InputError) else HTTPStatus.OK.value
+            self.context.set_response_status(status, HTTPStatus(status).phrase, row)
+            self.context.set_response_content_type(row, wire.JSON)
+            for name, value in headers.describe(result, request.waited).items():
+                self.context.set_response_header(row, name, value)
+            bodies.append(wire.encode(wire.shape(result, request.format)))
         return bodies

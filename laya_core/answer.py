@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
@@ -34,6 +35,15 @@ class Answer(TypedDict):
     findings: list[dict[str, Any]]
 
 
+@dataclass(frozen=True)
+class Tier:
+    """Who answers: the model, or the fallback."""
+
+    source: str
+    model: str
+    calibration: Mapping[str, Floats]
+
+
 def _overall_type(types: Sequence[str], chances: Floats, lengths: Sequence[int], schema: Schema) -> tuple[str, float]:
     cover: Counter[str] = Counter()
     for name, length in zip(types, lengths, strict=True):
@@ -52,18 +62,19 @@ def answer(
     marked: Sequence[MarkedClause],
     readings: Sequence[Sequence[Reading]],
     schema: Schema,
-    calibration: Mapping[str, Floats],
-    model: str,
+    tier: Tier,
 ) -> Answer:
     """`readings` holds those of each clause's windows."""
     clauses = [item.clause for item in marked]
-    chances = settle_types(clauses, np.stack([clause_logits(windows) for windows in readings]), calibration["context"])
+    chances = settle_types(
+        clauses, np.stack([clause_logits(windows) for windows in readings]), tier.calibration["context"]
+    )
     types = [schema.types[at] for at in chances.argmax(1)]
     overall, confidence = _overall_type(types, chances, [len(clause.body.text) for clause in clauses], schema)
 
     found = mentions(marked)
     pairs = list(twins(text, found))
-    fields = read_fields(text, marked, readings, types, found, pairs, schema, calibration)
+    fields = read_fields(text, marked, readings, types, found, pairs, schema, tier.calibration)
     findings = check(text, found, pairs)
     faulty = {span for finding in findings if finding.severity == "error" for span in finding.spans}
     starts = [clause.span[0] for clause in clauses]
@@ -77,9 +88,9 @@ def answer(
         "valid": not faulty,
         "confidence": round(confidence, _PLACES),
         "result": overall,
-        "needs_review": confidence < schema.review_below or bool(findings),
-        "source": "model",
-        "model": model,
+        "needs_review": confidence < schema.review_below or bool(findings) or tier.source != "model",
+        "source": tier.source,
+        "model": tier.model,
         "summary": summarise(text, fields, types, faulty, schema),
         "clauses": [
             {

@@ -2,7 +2,7 @@
 
 
 class InputError(ValueError):
-    """The caller's input is at fault. `status` is the HTTP status to answer with."""
+    """A text or request is refused. `status` is the HTTP status to answer with."""
 
     def __init__(self, code: str, message: str, status: int = 400) -> None:
         super().__init__(message)

@@ -2,39 +2,78 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 
-from laya_core.answer import Answer, answer
-from laya_core.engines import Engine, choose_device, load_engine, read_clauses
+from laya_core.answer import Answer, Tier, answer
+from laya_core.cache import ClauseCache
+from laya_core.engines import Engine, choose_device, load_engine
+from laya_core.engines.ngrams import NgramEngine
 from laya_core.errors import InputError
-from laya_core.markers import Tokeniser
-from laya_core.model.bundle import SHIPPED, VOCABULARY, Bundle
+from laya_core.markers import ModelInput, Tokeniser
+from laya_core.model.batch import Reading
+from laya_core.model.bundle import CALIBRATION, FALLBACK, SHIPPED, VOCABULARY, Bundle
 from laya_core.prepare import MarkedClause, prepare
 
+CACHE_MEGABYTES = 64
 _GROUP_CHARACTERS = 100_000  # texts share model batches up to this much, which bounds memory
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    text: str
+    use_cache: bool = True
+    fall_back: bool = False  # answer from n-grams and rules
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    answer: Answer
+    seconds: dict[str, float]  # by stage; `model` is this text's share of its batches, by tokens
+    cache_hits: int
+    cache_misses: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Pending:
+    job: Job
+    marked: list[MarkedClause]
+    known: dict[ModelInput, Reading]
+    unread: list[ModelInput]
+    seconds: float
 
 
 class Parser:
     """Safe to share between threads."""
 
-    def __init__(self, bundle: Bundle, engine: Engine) -> None:
+    def __init__(self, bundle: Bundle, engine: Engine, cache_mb: float = CACHE_MEGABYTES) -> None:
         self.bundle = bundle
         self.engine = engine
+        self.cache = ClauseCache(f"{bundle.name} in {engine.precision}", cache_mb)
+        self._caching = cache_mb > 0
         self._tokeniser = Tokeniser(bundle.folder / VOCABULARY)
-        self._calibration = bundle.calibration()
+        self._model = Tier("model", bundle.name, bundle.tensors(CALIBRATION))
+        self._fallback = Tier("fallback", bundle.name, bundle.tensors(FALLBACK))
+        self._ngrams = NgramEngine(self._fallback.calibration)
 
     @classmethod
     def load(
-        cls, model: str | os.PathLike[str] | None = None, *, device: str = "auto", threads: int | None = None
+        cls,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        device: str = "auto",
+        threads: int | None = None,
+        cache_mb: float = CACHE_MEGABYTES,
     ) -> "Parser":
         """Load the shipped model, or the bundle in the folder `model`. `device` is auto, cpu, cuda or cuda:N."""
         chosen = choose_device(device)
         bundle = Bundle.open(Path(model) if model else SHIPPED)
-        return cls(bundle, load_engine(bundle, chosen, threads))
+        return cls(bundle, load_engine(bundle, chosen, threads), cache_mb)
 
     @property
     def device(self) -> str:
-        return self.engine.description
+        return f"{self.engine.description}, {self.engine.precision}"
 
     def parse(self, text: str) -> Answer:
         """Raises `InputError` for a text that is empty or past a limit."""
@@ -43,34 +82,54 @@ class Parser:
             raise result
         return result
 
-    def parse_many(self, texts: Iterable[str | InputError]) -> Iterator[Answer | InputError]:
-        """Each text's answer, or the error that refuses it, in order. Faster than `parse` on each.
+    def parse_many(self, texts: Iterable[str]) -> Iterator[Answer | InputError]:
+        """Each text's answer, or the error that refuses it, in order. Faster than `parse` on each."""
+        return (result.answer if isinstance(result, Outcome) else result for result in self.run(map(Job, texts)))
 
-        An error among `texts` passes through, so that a caller's own refusals keep their place.
-        """
-        group: list[tuple[str, list[MarkedClause]] | InputError] = []
+    def run(self, jobs: Iterable[Job | InputError]) -> Iterator[Outcome | InputError]:
+        """An error among `jobs` passes through, so that a caller's own refusals keep their place."""
+        group: list[_Pending | InputError] = []
         size = 0
-        for text in texts:
-            try:
-                if isinstance(text, InputError):
-                    raise text
-                group.append((text, prepare(text, self._tokeniser)))
-                size += len(text)
-            except InputError as error:
-                group.append(error)
+        for job in jobs:
+            group.append(entry := job if isinstance(job, InputError) else self._prepare(job))
+            size += len(entry.job.text) if isinstance(entry, _Pending) else 0
             if size >= _GROUP_CHARACTERS:
-                yield from self._answers(group)
+                yield from self._finish(group)
                 group, size = [], 0
-        yield from self._answers(group)
+        yield from self._finish(group)
 
-    def _answers(self, group: Sequence[tuple[str, list[MarkedClause]] | InputError]) -> Iterator[Answer | InputError]:
-        readings = iter(
-            read_clauses(self.engine, [item for entry in group if isinstance(entry, tuple) for item in entry[1]])
-        )
+    def _prepare(self, job: Job) -> _Pending | InputError:
+        start = perf_counter()
+        try:
+            marked = prepare(job.text, self._tokeniser)
+        except InputError as error:
+            return error
+        inputs = list(dict.fromkeys(window.input for item in marked for window in item.windows))
+        if job.fall_back:
+            known = dict(zip(inputs, self._ngrams.read(inputs), strict=True))
+        else:
+            known = {item: hit for item in inputs if self._uses_cache(job) and (hit := self.cache.get(item))}
+        return _Pending(job, marked, known, [item for item in inputs if item not in known], perf_counter() - start)
+
+    def _uses_cache(self, job: Job) -> bool:
+        return self._caching and job.use_cache and not job.fall_back
+
+    def _finish(self, group: Sequence[_Pending | InputError]) -> Iterator[Outcome | InputError]:
+        start = perf_counter()
+        inputs = list(dict.fromkeys(item for entry in group if isinstance(entry, _Pending) for item in entry.unread))
+        fresh = dict(zip(inputs, self.engine.read(inputs), strict=True)) if inputs else {}
+        per_token = (perf_counter() - start) / max(1, sum(len(item.ids) for item in inputs))
         for entry in group:
-            if isinstance(entry, InputError):
-                yield entry
-            else:
-                text, marked = entry
-                own = [next(readings) for _ in marked]
-                yield answer(text, marked, own, self.bundle.schema, self._calibration, self.bundle.name)
+            yield entry if isinstance(entry, InputError) else self._outcome(entry, fresh, per_token)
+
+    def _outcome(self, entry: _Pending, fresh: dict[ModelInput, Reading], per_token: float) -> Outcome:
+        start, job, cached = perf_counter(), entry.job, self._uses_cache(entry.job)
+        for item in entry.unread if cached else ():
+            self.cache.put(item, fresh[item])
+        readings = [[entry.known.get(w.input) or fresh[w.input] for w in item.windows] for item in entry.marked]
+        result = answer(
+            job.text, entry.marked, readings, self.bundle.schema, self._fallback if job.fall_back else self._model
+        )
+        model = per_token * sum(len(item.ids) for item in entry.unread)
+        seconds = {"text": entry.seconds, "model": model, "answer": perf_counter() - start}
+        return Outcome(result, seconds, len(entry.known) * cached, len(entry.unread) * cached)

@@ -5,7 +5,7 @@ maxBatchDelay: 1
 responseTimeout: 21600
 startupTimeout: 300
 
-# CONTRACT_PARSER_DEVICE, CONTRACT_PARSER_FORMAT and CONTRACT_PARSER_THREADS override these.
+# docs/deployment.md lists every setting. CONTRACT_PARSER_DEVICE and its like override them.
 handler:
   device: auto  # auto, cpu, cuda or cuda:N
   format: full  # or legacy: the answer to a request that names no format

@@ -7,11 +7,11 @@ from laya_core.errors import SetupError
 from laya_core.markers import ModelInput
 from laya_core.model.batch import Reading
 from laya_core.model.bundle import Bundle
-from laya_core.prepare import MarkedClause
 
 
 class Engine(Protocol):
-    description: str  # the device and precision
+    description: str  # of the device
+    precision: str
 
     def read(self, inputs: Sequence[ModelInput]) -> list[Reading]: ...
 
@@ -41,10 +41,3 @@ def load_engine(bundle: Bundle, device: str, threads: int | None = None) -> Engi
     from laya_core.engines.cuda import TorchEngine
 
     return TorchEngine.load(bundle, device)
-
-
-def read_clauses(engine: Engine, marked: Sequence[MarkedClause]) -> list[list[Reading]]:
-    """The readings of each clause's windows. A repeated window is read once."""
-    inputs = list(dict.fromkeys(window.input for item in marked for window in item.windows))
-    found = dict(zip(inputs, engine.read(inputs), strict=True))
-    return [[found[window.input] for window in item.windows] for item in marked]

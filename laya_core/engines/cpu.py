@@ -29,7 +29,7 @@ def graph_file(bundle: Bundle) -> Path:
 
         with tempfile.TemporaryDirectory(dir=bundle.folder) as scratch:
             draft = Path(scratch) / path.name
-            draft.write_bytes(build_graph(bundle.weights(), bundle.config).SerializeToString())
+            draft.write_bytes(build_graph(bundle.tensors(), bundle.config).SerializeToString())
             draft.replace(path)
     return path
 
@@ -44,13 +44,15 @@ def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
 class CpuEngine:
     """Many batches run side by side, one to a core. A few run one at a time, on all the cores."""
 
+    precision = "int8"
+
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
         self._threads = threads or available_cores()
         graph = graph_file(bundle)
         self._narrow = _session(graph, 1)
         self._wide = _session(graph, self._threads) if self._threads > 1 else self._narrow
         self._pool = ThreadPoolExecutor(self._threads)
-        self.description = f"cpu, int8, {self._threads} thread{'s' * (self._threads > 1)}"
+        self.description = f"cpu, {self._threads} thread{'s' * (self._threads > 1)}"
 
     def read(self, inputs: Sequence[ModelInput]) -> list[Reading]:
         batches = sorted(buckets(inputs, _BATCH_TOKENS), key=lambda batch: -batch[0] * len(batch[1]))

@@ -21,14 +21,15 @@ class TorchEngine:
         dtype = dtype or (torch.float16 if self._on_gpu else torch.float32)
         self.model = model.to(self._device, dtype).eval()
         name = f" ({torch.cuda.get_device_name(self._device)})" if self._on_gpu else ""
-        self.description = f"{device}{name}, {str(dtype).removeprefix('torch.')}"
+        self.description = device + name
+        self.precision = str(dtype).removeprefix("torch.")
 
     @classmethod
     def load(cls, bundle: Bundle, device: str, dtype: torch.dtype | None = None) -> "TorchEngine":
         with torch.device("meta"):
             model = RoutedBert(bundle.config)
         model.load_state_dict(
-            {name: torch.from_numpy(tensor) for name, tensor in bundle.weights().items()}, assign=True
+            {name: torch.from_numpy(tensor) for name, tensor in bundle.tensors().items()}, assign=True
         )
         return cls(model, device, dtype)
 

@@ -30,7 +30,7 @@ class Reading:
     path: int
     types: Floats  # (types,)
     roles: Floats  # (literals, roles)
-    tags: Floats  # (text tokens, tags)
+    tags: NDArray[np.float16]  # (text tokens, tags); most of what the cache holds
 
 
 def collate(inputs: Sequence[ModelInput], length: int | None = None) -> Batch:
@@ -49,11 +49,11 @@ def collate(inputs: Sequence[ModelInput], length: int | None = None) -> Batch:
 
 def readings(inputs: Sequence[ModelInput], paths: Ints, types: Floats, roles: Floats, tags: Floats) -> list[Reading]:
     """Split a batch's outputs: paths (B,), types (B, types), roles (Q - B, roles) and tags (B, L, tags)."""
-    result, first = [], 0
+    result, first, halves = [], 0, tags.astype(np.float16)
     for row, item in enumerate(inputs):
         last = first + len(item.queries) - 1
         result.append(
-            Reading(int(paths[row]), types[row], roles[first:last], tags[row, item.text_start : len(item.ids) - 1])
+            Reading(int(paths[row]), types[row], roles[first:last], halves[row, item.text_start : len(item.ids) - 1])
         )
         first = last
     return result

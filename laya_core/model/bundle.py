@@ -4,6 +4,7 @@
     schema.yaml               types, paths and fields
     difference.safetensors    low-rank factors, biases, norms, marker rows and heads
     calibration.safetensors   the document pass and temperatures
+    fallback.safetensors      the n-gram model, with its own calibration
 
 Opening one merges it with the checkpoint, once, into a copy that also has `vocab.txt` and `model.safetensors`.
 That copy needs no network, and is what a model archive holds.
@@ -20,11 +21,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save, save_file
 
 from laya_core.errors import SetupError
 from laya_core.markers import RESERVED
-from laya_core.model.batch import Floats
 from laya_core.model.checkpoint import Checkpoint
 from laya_core.model.config import ModelConfig
 from laya_core.schema import Schema
@@ -32,11 +32,12 @@ from laya_core.text.normalise import normalise
 
 FORMAT = 1
 SHIPPED = Path(__file__).parents[1] / "weights" / "contract_parser"
-MANIFEST, SCHEMA, DIFFERENCE, CALIBRATION = FILES = (
+MANIFEST, SCHEMA, DIFFERENCE, CALIBRATION, FALLBACK = FILES = (
     "manifest.json",
     "schema.yaml",
     "difference.safetensors",
     "calibration.safetensors",
+    "fallback.safetensors",
 )
 VOCABULARY, MERGED = "vocab.txt", "model.safetensors"
 
@@ -88,11 +89,12 @@ def write_bundle(
     schema: Path,
     difference: Tensors,
     calibration: Tensors,
+    fallback: Tensors,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / SCHEMA).write_bytes(schema.read_bytes())
-    save_file(halved(difference), folder / DIFFERENCE)
-    save_file(calibration, folder / CALIBRATION)
+    for name, tensors in ((DIFFERENCE, halved(difference)), (CALIBRATION, calibration), (FALLBACK, fallback)):
+        (folder / name).write_bytes(save(tensors))  # save_file would make it unreadable to other users
     manifest = {
         "format": FORMAT,
         "version": version,
@@ -152,8 +154,5 @@ class Bundle:
             raise SetupError(f"the model in {source} was trained with another {' and '.join(changed)}")
         return cls(folder, name, config, schema)
 
-    def weights(self) -> Tensors:
-        return load_file(self.folder / MERGED)
-
-    def calibration(self) -> dict[str, Floats]:
-        return load_file(self.folder / CALIBRATION)
+    def tensors(self, name: str = MERGED) -> Tensors:
+        return load_file(self.folder / name)

@@ -23,6 +23,9 @@ def deployment_file(name: str) -> Path:
     return (packaged if packaged.is_dir() else _PACKAGE.parent) / name
 
 
+MODEL_CONFIG = deployment_file("model_store/model-config.yaml")
+
+
 def _is_current(archive: Path, stamp: str) -> bool:
     try:
         with zipfile.ZipFile(archive) as contents:
@@ -33,7 +36,7 @@ def _is_current(archive: Path, stamp: str) -> bool:
 
 def build_archive(bundle: Bundle, store: Path) -> Path:
     """Write `store/contract_parser.mar`, unless it already holds this model and code."""
-    handler, config = deployment_file("handler/contract_handler.py"), deployment_file("model_store/model-config.yaml")
+    handler, config = deployment_file("handler/contract_handler.py"), MODEL_CONFIG
     code = [
         path
         for path in sorted(_PACKAGE.rglob("*.py"))

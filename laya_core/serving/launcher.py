@@ -1,48 +1,48 @@
-"""Run TorchServe in the foreground.
+"""Run TorchServe behind the gateway, in the foreground, until told to stop."""
 
-Its own launcher exits 0 when the JVM fails and leaves it running when signalled, so this one owns the JVM.
-"""
-
+import asyncio
 import contextlib
-import ctypes
-import http.client
-import importlib.util
+import logging
 import os
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from laya_core.engines.cpu import available_cores
-from laya_core.errors import SetupError
-from laya_core.serving.archive import deployment_file
-from laya_core.serving.java import find_java
-from laya_core.serving.settings import ENV_PREFIX, FAILED, MODEL_NAME, WARM_UP
+import aiohttp
+from aiohttp import web
 
-HOST = "127.0.0.1"
+from laya_core.errors import SetupError
+from laya_core.serving import tracing
+from laya_core.serving.access import Access
+from laya_core.serving.gateway import Gateway
+from laya_core.serving.lanes import Lane
+from laya_core.serving.settings import MODEL_NAME, Settings
+from laya_core.serving.torchserve import LOOPBACK, TorchServe
+
 _START_SECONDS = 300
-_STOP_SECONDS = 10
-_PR_SET_PDEATHSIG = 1
+_TICK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Deployment:
-    archive: Path
-    port: int = 8080  # management is on the next port, and metrics on the one after
-    workers: int = 1
-    device: str | None = None
-    format: str | None = None
+    host: str
+    port: int  # TorchServe's management is on the next port, on loopback, and metrics on the one after
+    workers: int  # in each lane
+    drain_seconds: float
+    access: Access
+    settings: Settings
 
 
-def _bind(port: int) -> socket.socket:
+def _bind(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((HOST, port))
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
     except (OSError, OverflowError) as error:
         reason = os.strerror(error.errno).lower() if isinstance(error, OSError) and error.errno else "no such port"
         raise SetupError(
@@ -51,115 +51,76 @@ def _bind(port: int) -> socket.socket:
         ) from None
 
 
-def check_ports(port: int) -> None:
-    for offset in range(3):
-        _bind(port + offset).close()
+def check_ports(host: str, port: int) -> None:
+    for offset, address in enumerate((host, LOOPBACK, host)):
+        _bind(address, port + offset).close()
 
 
-def _properties(deployment: Deployment) -> dict[str, str]:
-    lines = deployment_file("config.properties").read_text("utf-8").splitlines()
-    properties = dict(line.split("=", 1) for line in lines if "=" in line and not line.startswith("#"))
-    for offset, name in enumerate(("inference", "management", "metrics")):
-        properties[f"{name}_address"] = f"http://{HOST}:{deployment.port + offset}"
-    with _bind(0) as first, _bind(0) as second:  # gRPC cannot be turned off
-        properties["grpc_inference_port"], properties["grpc_management_port"] = (
-            str(s.getsockname()[1]) for s in (first, second)
-        )
-    return properties | {"default_workers_per_model": str(deployment.workers)}
+async def _until(done: Callable[[], bool], backend: TorchServe, seconds: float = float("inf")) -> bool:
+    """Wait for `done`, watching the JVM meanwhile."""
+    deadline = time.monotonic() + seconds
+    while not done() and time.monotonic() < deadline:
+        backend.check()
+        await asyncio.sleep(_TICK_SECONDS)
+    return done()
 
 
-def _command(deployment: Deployment, scratch: Path) -> list[str]:
-    spec = importlib.util.find_spec("ts")
-    if not spec or not spec.origin:
-        raise SetupError("the torchserve package is not installed")
-    torchserve = Path(spec.origin).parent
-    properties = _properties(deployment)
-    config = scratch / "config.properties"
-    config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
-    return [
-        find_java(),
-        *properties["vmargs"].split(),
-        f"-Dlog4j.configurationFile={Path(__file__).with_name('log4j2.xml').as_uri()}",
-        f"-Dmodel_server_home={torchserve.parent}",
-        f"-Djava.io.tmpdir={scratch}",
-        *("-cp", str(torchserve / "frontend" / "*"), "org.pytorch.serve.ModelServer"),
-        *("--python", sys.executable, "-f", str(config), "-s", str(deployment.archive.parent.resolve()), "-ncs"),
-    ]
+async def _first_answers(lanes: list[Lane]) -> None:
+    for lane in lanes:
+        while not await lane.probe():
+            await asyncio.sleep(_TICK_SECONDS)
 
 
-def _environment(deployment: Deployment, scratch: Path) -> Mapping[str, str]:
-    threads = os.environ.get(f"{ENV_PREFIX}THREADS") or str(max(1, available_cores() // deployment.workers))
-    chosen = {"DEVICE": deployment.device, "FORMAT": deployment.format, "THREADS": threads}
-    settings = {ENV_PREFIX + name: value for name, value in chosen.items() if value}
-    # TorchServe reads TS_CONFIG_FILE in place of the file it is given.
-    inherited = {name: value for name, value in os.environ.items() if name != "TS_CONFIG_FILE"}
-    return inherited | settings | {"TMPDIR": str(scratch), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+async def _run(deployment: Deployment, backend: TorchServe, tracer: tracing.Tracing | None, signals: list[int]) -> None:
+    async with contextlib.AsyncExitStack() as stack:
+        session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout())
+        await stack.enter_async_context(session)
+        short, long = lanes = [
+            Lane(name, session, backend.url, deployment.settings.deadline) for name in ("short", "long")
+        ]
+        gateway = Gateway(short, long, deployment.access, tracer)
+
+        starting = asyncio.create_task(_first_answers(lanes))
+        stack.callback(starting.cancel)
+        if not await _until(lambda: starting.done() or bool(signals), backend, _START_SECONDS):
+            raise SetupError(f"the model did not answer within {_START_SECONDS} s")
+        if signals:
+            return
+        starting.result()
+
+        # The port opens only now, so that a load balancer tries another replica until this one can answer.
+        gateway.accepting = True
+        sites = []
+        for app, port in ((gateway.app(), deployment.port), (gateway.metrics_app(), deployment.port + 2)):
+            runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            sites.append(web.SockSite(runner, _bind(deployment.host, port)))
+            await sites[-1].start()
+        host = f"[{deployment.host}]" if ":" in deployment.host else deployment.host
+        print(f"Serving at http://{host}:{deployment.port}/predictions/{MODEL_NAME} (Ctrl-C stops it)", flush=True)
+        await _until(lambda: bool(signals), backend)
+
+        gateway.accepting = False
+        await sites[0].stop()
+        if gateway.active:
+            print(f"Finishing {gateway.active} requests. Ctrl-C again stops at once.", file=sys.stderr)
+        await _until(lambda: not gateway.active or signals.count(signal.SIGINT) > 1, backend, deployment.drain_seconds)
 
 
-def _die_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
-def _relay(lines: Iterable[str], failures: list[str]) -> None:
-    for line in lines:
-        sys.stderr.write(line)
-        if FAILED in line:
-            failures.append(line.partition(FAILED)[2].strip())
-
-
-def _answers(port: int) -> bool:
-    """/ping is 200 even with no model loaded, so ask for a prediction."""
-    with contextlib.closing(http.client.HTTPConnection(HOST, port, timeout=2)) as connection:
-        try:
-            connection.request(
-                "POST", f"/predictions/{MODEL_NAME}", WARM_UP[0].encode(), {"Content-Type": "text/plain"}
-            )
-            return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
-            return False
-
-
-def _stop(jvm: subprocess.Popen[str]) -> None:
-    jvm.terminate()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        jvm.wait(_STOP_SECONDS)
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(jvm.pid, signal.SIGKILL)  # a busy worker outlives the JVM
-    jvm.wait()
-
-
-def serve(deployment: Deployment) -> None:
-    """Return after Ctrl-C or SIGTERM. Raise `SetupError` if the server cannot start, or dies."""
-    stopping = threading.Event()
+def serve(deployment: Deployment, archive: Path) -> None:
+    """Return after Ctrl-C or SIGTERM, once open requests are answered. Raise `SetupError` if the server dies."""
+    logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # its complaints about a malformed request quote it
+    tracer = tracing.Tracing() if tracing.is_wanted() else None
+    signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
-    failures: list[str] = []
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+            signal.signal(number, lambda received, _: signals.append(received))
     with tempfile.TemporaryDirectory(prefix="laya-") as scratch:
-        jvm = subprocess.Popen(
-            _command(deployment, Path(scratch)),
-            cwd=scratch,
-            env=_environment(deployment, Path(scratch)),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            start_new_session=True,
-            preexec_fn=_die_with_parent,
-        )
+        backend = TorchServe(archive, Path(scratch), deployment.port + 1, deployment.workers, deployment.settings)
         try:
-            threading.Thread(target=_relay, args=(jvm.stdout, failures), daemon=True).start()
-            ready, deadline = False, time.monotonic() + _START_SECONDS
-            while not stopping.wait(0.1):
-                if jvm.poll() is not None:
-                    raise SetupError(f"TorchServe stopped with status {jvm.returncode}")
-                if not ready and (failures or time.monotonic() > deadline):
-                    raise SetupError(f"the model did not load: {failures[0] if failures else 'timed out'}")
-                if not ready and (ready := _answers(deployment.port)):
-                    print(
-                        f"Serving at http://{HOST}:{deployment.port}/predictions/{MODEL_NAME} (Ctrl-C stops it)",
-                        flush=True,
-                    )
+            asyncio.run(_run(deployment, backend, tracer, signals))
         finally:
-            _stop(jvm)
+            backend.stop()
+            if tracer:
+                tracer.close()

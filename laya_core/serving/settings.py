@@ -7,10 +7,11 @@ from typing import Any
 
 from laya_core.engines import choose_device
 from laya_core.errors import SetupError
-from laya_core.serving.wire import FORMATS
+from laya_core.parser import CACHE_MEGABYTES
 
 MODEL_NAME = "contract_parser"
 ENV_PREFIX = "CONTRACT_PARSER_"
+FORMATS = ("full", "legacy")
 # A worker logs one of these when it has loaded, or cannot.
 READY, FAILED = "Worker ready:", "Worker failed:"
 
@@ -22,18 +23,27 @@ WARM_UP = (_SAMPLE, "\n".join(_SAMPLE * count for count in range(1, 6)))
 class Settings:
     device: str = "auto"
     format: str = "full"
-    threads: int | None = None
+    threads: int = 0  # 0 is one for each core
+    cache_mb: int = CACHE_MEGABYTES
+    warm_file: str = ""
+    deadline: float = 10.0  # seconds
 
     @classmethod
     def read(cls, configured: Mapping[str, Any]) -> "Settings":
         """The `handler` section of model-config.yaml, overridden by CONTRACT_PARSER_DEVICE and its like."""
-        values = {
-            field.name: os.environ.get(ENV_PREFIX + field.name.upper()) or configured.get(field.name, field.default)
-            for field in fields(cls)
-        }
+        values: dict[str, Any] = {}
+        for field in fields(cls):
+            given = os.environ.get(ENV_PREFIX + field.name.upper()) or configured.get(field.name, field.default)
+            try:
+                values[field.name] = type(getattr(cls, field.name))(given)
+            except ValueError:
+                raise SetupError(f"the setting {field.name} must be a number, not {given!r}") from None
         if values["format"] not in FORMATS:
-            raise SetupError(f"format must be full or legacy, not {values['format']!r}")
-        return cls(values["device"], values["format"], int(values["threads"] or 0) or None)
+            raise SetupError(f"the setting format must be full or legacy, not {values['format']!r}")
+        return cls(**values)
+
+    def environment(self) -> dict[str, str]:
+        return {ENV_PREFIX + field.name.upper(): str(getattr(self, field.name)) for field in fields(self)}
 
     def device_for(self, gpu_id: int | None) -> str:
         """TorchServe deals its GPUs out to the workers."""

@@ -2,13 +2,15 @@
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.nn import functional
 
 from laya_core.context import clause_logits, evidence
-from laya_core.engines import Engine, read_clauses
+from laya_core.engines import Engine
 from laya_core.markers import Tokeniser
 from laya_core.model.batch import Floats
 from laya_core.prepare import prepare
@@ -40,10 +42,10 @@ def fit_weights(sources: Floats, traits: Floats, labels: Sequence[int]) -> Float
     return weights.detach().numpy()
 
 
-def _fit_scale(logits: Sequence[Floats], labels: Sequence[int]) -> Floats:
-    if not logits:
+def _fit_scale(logits: Sequence[NDArray[Any]], labels: Sequence[int]) -> Floats:
+    if not logits or logits[0].shape[1] == 1:  # the fallback has no tags
         return np.ones(1, np.float32)
-    stacked = np.concatenate(logits)
+    stacked = np.concatenate(logits, dtype=np.float32)
     return fit_weights(stacked[..., None], np.ones((len(stacked), 1), np.float32), labels)[0]
 
 
@@ -51,7 +53,8 @@ def calibrate(documents: Sequence[Document], engine: Engine, tokeniser: Tokenise
     sources, traits, types = [], [], []
     for document in documents:
         marked = prepare(document.text, tokeniser)
-        logits = np.stack([clause_logits(windows) for windows in read_clauses(engine, marked)])
+        read = iter(engine.read([window.input for item in marked for window in item.windows]))
+        logits = np.stack([clause_logits([next(read) for _ in item.windows]) for item in marked])
         found, situations = evidence([item.clause for item in marked], logits)
         sources.append(found)
         traits.append(situations)

@@ -11,6 +11,7 @@ import torch
 
 from laya_core.engines import choose_device
 from laya_core.engines.cuda import TorchEngine
+from laya_core.engines.ngrams import NgramEngine
 from laya_core.errors import SetupError
 from laya_core.markers import Tokeniser
 from laya_core.model.bundle import VOCABULARY, digest, write_bundle
@@ -19,6 +20,7 @@ from laya_core.schema import DEFAULT_SCHEMA, Schema
 from laya_core.training.batches import training_batches
 from laya_core.training.calibrate import calibrate
 from laya_core.training.documents import read_documents
+from laya_core.training.fallback import fit_fallback
 from laya_core.training.low_rank import adaptable_model, difference
 from laya_core.training.optimise import optimise
 
@@ -58,6 +60,7 @@ def train(data: Sequence[Path], out: Path, recipe: Recipe, device: str = "auto")
     out.parent.mkdir(parents=True, exist_ok=True)
     optimise(model, batches, schema, out.with_name(f"{out.name}-{run}.safetensors"), torch.device(device))
 
+    ngrams = fit_fallback([example for batch in batches for example in batch], schema)
     print(f"Calibrating on {len(held_out)} held-out documents.", file=sys.stderr)
     write_bundle(
         out,
@@ -67,6 +70,7 @@ def train(data: Sequence[Path], out: Path, recipe: Recipe, device: str = "auto")
         schema=recipe.schema,
         difference={name: tensor.cpu().numpy() for name, tensor in difference(model).items()},
         calibration=calibrate(held_out, TorchEngine(model, device, torch.float32), tokeniser, schema),
+        fallback=ngrams | calibrate(held_out, NgramEngine(ngrams), tokeniser, schema),
     )
     print(f"Wrote {out}.", file=sys.stderr)
 

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: contract-parser, type: file, options: {path: /etc/grafana/dashboards}}

@@ -1,0 +1,120 @@
+"""The HTTP front of TorchServe. It does what a handler cannot: keys, limits, readiness and draining."""
+
+import asyncio
+import time
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from laya_core.errors import InputError
+from laya_core.serving import headers, wire
+from laya_core.serving.access import Access
+from laya_core.serving.lanes import SHORT_BYTES, Lane, Reply, unavailable
+from laya_core.serving.metrics import Metrics
+from laya_core.serving.settings import MODEL_NAME
+from laya_core.serving.tracing import Tracing
+
+_PATH = f"/predictions/{MODEL_NAME}"
+_FRESH_SECONDS = 1  # an answer this recent shows readiness as well as a new probe would
+_PROBE_SECONDS = 4
+_UNAUTHORIZED = InputError("unauthorized", "send an API key as `Authorization: Bearer KEY`", 401)
+
+
+def _response(reply: Reply) -> web.Response:
+    return web.Response(status=reply.status, body=reply.body, headers={"Content-Type": wire.JSON, **reply.headers})
+
+
+@web.middleware
+async def _json_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
+        return _response(Reply.refusal(InputError("no_such_route", f"POST the text to {_PATH}", error.status)))
+
+
+class Gateway:
+    def __init__(self, short: Lane, long: Lane, access: Access, tracing: Tracing | None) -> None:
+        self._short, self._long = short, long
+        self._access = access
+        self._tracing = tracing
+        self._metrics = Metrics([short, long])
+        self._answered_at = -float("inf")
+        self._probe: asyncio.Task[bool] | None = None
+        self.accepting = False
+        self.active = 0  # requests being read or answered
+
+    def app(self) -> web.Application:
+        app = web.Application(client_max_size=wire.MAX_BYTES, middlewares=[_json_errors])
+        for path in (_PATH, f"{_PATH}/{{version:[0-9.]*}}"):  # TorchServe's clients may name a version
+            app.add_routes([web.post(path, self._predict), web.put(path, self._predict)])
+        app.add_routes([web.get("/ping", self._ping), web.get("/ready", self._ready)])
+        return app
+
+    def metrics_app(self) -> web.Application:
+        app = web.Application()
+        app.add_routes([web.get("/metrics", self._scrape)])
+        return app
+
+    async def _answer(self, request: web.Request, received: float) -> tuple[Lane, Reply]:
+        if not self._access.allows(request.headers.get("Authorization", "")):
+            return self._short, Reply.refusal(_UNAUTHORIZED)
+        if not self.accepting:
+            return self._short, unavailable("unavailable", "the server is starting or stopping")
+        try:
+            body = await request.read()
+        except web.HTTPRequestEntityTooLarge:
+            return self._long, Reply.refusal(wire.too_long())
+        except (web.RequestPayloadError, ConnectionError):
+            return self._short, Reply.refusal(InputError("body_lost", "the body was cut short, or cannot be unpacked"))
+        # TorchServe answers 500 to a form with a stray %. The handler refuses forms whatever they hold.
+        body = b"" if request.content_type == wire.FORM else body
+        content_type = (
+            request.headers["Content-Type"] if request.content_type == "multipart/form-data" else request.content_type
+        )
+        sent = {"Content-Type": content_type, "Cache-Control": request.headers.get("Cache-Control", "")}
+        lane = self._short if len(body) <= SHORT_BYTES else self._long
+        # A proxy's stamp counts only under load, so that its clock cannot make an idle server fall back.
+        stamped = headers.arrival(request.headers.get(headers.ARRIVAL)) if lane.in_flight else None
+        arrived = min(stamped, received) if stamped else time.time()
+        return lane, await lane.predict(body, {name: value for name, value in sent.items() if value.isascii()}, arrived)
+
+    async def _predict(self, request: web.Request) -> web.Response:
+        start = time.time()
+        self.active += 1
+        try:
+            lane, reply = await self._answer(request, start)
+        finally:
+            self.active -= 1
+        end = time.time()
+        stages = headers.read_timing(reply.headers.get(headers.TIMING, ""))
+        reply.headers[headers.TIMING] = headers.write_timing({**stages, "total": end - start})
+        if reply.status == 200:
+            self._answered_at = time.monotonic()
+        self._metrics.record(lane.name, reply.status, end - start, stages, reply.report)
+        if self._tracing:
+            self._tracing.record(request.headers, reply.status, start, end, stages)
+        return _response(reply)
+
+    async def _ping(self, _: web.Request) -> web.Response:
+        return web.json_response({"status": "Healthy"})
+
+    async def _is_ready(self) -> bool:
+        if time.monotonic() - self._answered_at < _FRESH_SECONDS:
+            return True
+        if not self._probe or self._probe.done():  # callers need no key, so they share one probe
+            self._probe = asyncio.create_task(self._short.probe())
+        done, _ = await asyncio.wait([self._probe], timeout=_PROBE_SECONDS)
+        if done and done.pop().result():
+            self._answered_at = time.monotonic()
+        return time.monotonic() - self._answered_at < _PROBE_SECONDS
+
+    async def _ready(self, _: web.Request) -> web.Response:
+        if self.accepting and await self._is_ready():
+            return web.json_response({"status": "Ready"})
+        return _response(unavailable("unavailable", "the server cannot answer a prediction"))
+
+    async def _scrape(self, request: web.Request) -> web.Response:
+        if not self._access.allows(request.headers.get("Authorization", "")):
+            return _response(Reply.refusal(_UNAUTHORIZED))
+        return web.Response(body=self._metrics.exposition(), headers={"Content-Type": CONTENT_TYPE_LATEST})

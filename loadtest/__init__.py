@@ -1,0 +1,1 @@
+"""Load tests for a running contract_parser, with Locust."""
