@@ -70,8 +70,9 @@ class ContractUser(FastHttpUser):
         # At a fixed rate, latency counts from when the request was due. Otherwise a slow server would be spared load.
         late = max(0.0, time.monotonic() - self._due) if self._interval else 0.0
         self._due += self._interval
-        with self.client.post(
-            _PATH, request.body, headers=self._headers, name=request.kind, catch_response=True
+        body: Any = request.body  # Locust takes bytes, though its annotations do not say so
+        with self.client.request(
+            "POST", _PATH, data=body, headers=self._headers, name=request.kind, catch_response=True
         ) as response:
             response.request_meta["response_time"] += 1000 * late
             if fault := request.fault(response.status_code or 0, response.content or b""):

@@ -41,7 +41,7 @@ class Gateway:
         self._metrics = Metrics([short, long])
         self._answered_at = -float("inf")
         self._probe: asyncio.Task[bool] | None = None
-        self.accepting = False
+        self.draining = False
         self.active = 0  # requests being read or answered
 
     def app(self) -> web.Application:
@@ -59,8 +59,6 @@ class Gateway:
     async def _answer(self, request: web.Request, received: float) -> tuple[Lane, Reply]:
         if not self._access.allows(request.headers.get("Authorization", "")):
             return self._short, Reply.refusal(_UNAUTHORIZED)
-        if not self.accepting:
-            return self._short, unavailable("unavailable", "the server is starting or stopping")
         try:
             body = await request.read()
         except web.HTTPRequestEntityTooLarge:
@@ -94,7 +92,10 @@ class Gateway:
         self._metrics.record(lane.name, reply.status, end - start, stages, reply.report)
         if self._tracing:
             self._tracing.record(request.headers, reply.status, start, end, stages)
-        return _response(reply)
+        response = _response(reply)
+        if self.draining:  # the client's next request then goes to another replica
+            response.force_close()
+        return response
 
     async def _ping(self, _: web.Request) -> web.Response:
         return web.json_response({"status": "Healthy"})
@@ -110,7 +111,7 @@ class Gateway:
         return time.monotonic() - self._answered_at < _PROBE_SECONDS
 
     async def _ready(self, _: web.Request) -> web.Response:
-        if self.accepting and await self._is_ready():
+        if not self.draining and await self._is_ready():
             return web.json_response({"status": "Ready"})
         return _response(unavailable("unavailable", "the server cannot answer a prediction"))
 

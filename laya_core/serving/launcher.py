@@ -89,7 +89,6 @@ async def _run(deployment: Deployment, backend: TorchServe, tracer: tracing.Trac
         starting.result()
 
         # The port opens only now, so that a load balancer tries another replica until this one can answer.
-        gateway.accepting = True
         sites = []
         for app, port in ((gateway.app(), deployment.port), (gateway.metrics_app(), deployment.port + 2)):
             runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
@@ -101,7 +100,7 @@ async def _run(deployment: Deployment, backend: TorchServe, tracer: tracing.Trac
         print(f"Serving at http://{host}:{deployment.port}/predictions/{MODEL_NAME} (Ctrl-C stops it)", flush=True)
         await _until(lambda: bool(signals), backend)
 
-        gateway.accepting = False
+        gateway.draining = True
         await sites[0].stop()
         if gateway.active:
             print(f"Finishing {gateway.active} requests. Ctrl-C again stops at once.", file=sys.stderr)

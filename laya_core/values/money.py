@@ -53,15 +53,17 @@ _PRICE_LABEL = re.compile(
 )
 _MONEY_TALK = re.compile(rf"{PRICE_WORD}|[赔付花损借贷欠偿还修垫]")
 LABEL_UNIT = re.compile(rf"(?:[(/,]|单位:)(?:单位:)?(?:人民币[,:/]?)?(?P<scale>[千百万亿]{{0,2}})(?:元|{_SUFFIX})")
+_LABEL_CURRENCY = re.compile(rf"(?:[(,:][万亿]?(?:{_SUFFIX})[,)]|(?:{_SUFFIX})\(?[大小]写).{{0,6}}$")
 _BARE_END = re.compile(r"[_】\]]*(?:$|[,。;)(]|\s+(?![年月日天个%‰倍次期人])\D|/[月年天日])")
 _SCALED_END = re.compile(r"$|[\W_]|[的左以余多了给作和及就]")
 _FIRST = re.compile(rf"[0-9{DIGITS}十拾]")
 
 
-def amount(start: int, end: int, value: Decimal | None, currency: str) -> Literal:
+def amount(start: int, end: int, value: Decimal | None, currency: str | None = None) -> Literal:
     """Two decimals, or more where a unit price has them."""
     places = max(2, -int(value.normalize().as_tuple().exponent)) if value is not None else 0
-    return Literal("money", start, end, None if value is None else f"{value:.{places}f}", {"currency": currency})
+    text = None if value is None else f"{value:.{places}f}"
+    return Literal("money", start, end, text, {"currency": currency or "CNY"})
 
 
 def label_scale(label: str) -> Decimal:
@@ -70,10 +72,10 @@ def label_scale(label: str) -> Decimal:
     return (read_number("1" + unit["scale"]) if unit else None) or Decimal(1)
 
 
-def currency_in(*texts: str | None) -> str:
+def currency_in(*texts: str | None) -> str | None:
     """The first currency named. A sign yields to a name: 港币$100, ¥100日元."""
     names = [name for text in texts for name in _CURRENCY.findall(text or "")]
-    return _CURRENCIES[min(names, key=lambda name: name in "$¥")] if names else "CNY"
+    return _CURRENCIES[min(names, key=lambda name: name in "$¥")] if names else None
 
 
 def _is_money(match: re.Match[str], text: str, label: str) -> bool:
@@ -103,5 +105,6 @@ def find(text: str) -> Iterator[Literal]:
                 value /= 10
             for digit, worth in ((match["jiao"], 10), (match["fen"] or match["small_fen"], 100)):
                 value += (read_number(digit) or Decimal(0)) / worth if digit else 0
-        currency = currency_in(match["before"], match["unit"], match["after"], None if match["before"] else label[-10:])
+        stated = _LABEL_CURRENCY.search(label)
+        currency = currency_in(match["before"], match["unit"], match["after"]) or currency_in(stated and stated[0])
         yield amount(*match.span(), value, currency)

@@ -27,4 +27,4 @@ def find(text: str) -> Iterator[Literal]:
             and (value >= _SMALLEST or match[0].endswith("块"))
             and not _CODE_LABEL.search(label_before(text, match.start()))
         ):
-            yield replace(amount(*match.span(), value, "CNY"), kind="number")
+            yield replace(amount(*match.span(), value), kind="number")

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+
+from benchmarks import rig
+from laya_core import Parser
+from laya_core.markers import Tokeniser
+from laya_core.model.bundle import VOCABULARY, Bundle
+from laya_core.serving.archive import build_archive
+
+
+@pytest.fixture(scope="session")
+def lease():
+    return (Path(__file__).parent / "lease.txt").read_text("utf-8")
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    return Bundle.open()
+
+
+@pytest.fixture(scope="session")
+def tokeniser(bundle):
+    return Tokeniser(bundle.folder / VOCABULARY)
+
+
+@pytest.fixture(scope="session")
+def parser():
+    return Parser.load(device="cpu", cache_mb=0)
+
+
+@pytest.fixture(scope="session")
+def archive(bundle):
+    return build_archive(bundle, rig.ROOT / "model_store")
+
+
+@pytest.fixture(scope="session")
+def server(archive, tmp_path_factory):
+    with rig.server(archive, tmp_path_factory.mktemp("server"), "--device", "cpu") as running:
+        yield running

@@ -1,0 +1,109 @@
+import json
+import random
+import shutil
+
+import pytest
+import torch
+import transformers
+
+from benchmarks.rig import ROOT
+from laya_core import Parser, SetupError
+from laya_core.model.bundle import DIFFERENCE, VOCABULARY
+from laya_core.model.checkpoint import Checkpoint
+from laya_core.schema import Schema
+from laya_core.training import optimise
+from laya_core.training.documents import Document, from_markup, read_documents
+from laya_core.training.examples import examples
+from laya_core.training.templates import TemplateFiller
+from laya_core.training.train import Recipe, train
+
+SCHEMA = """
+name: kitchen
+paths: {food: [order], rest: [chat]}
+off_topic: [chat]
+fields: {dish: {tagged: true}, price: {kinds: [money]}, tip: {kinds: [money]}}
+always_fields: [money]
+document: {type: menu, marks: [order], min_types: 9, unlike: []}
+summary: {dish: {field: dish, pick: first}}
+review_below: 0.5
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, bundle):
+    """A tiny random BERT, and a schema and data that share nothing with contracts."""
+    folder = tmp_path_factory.mktemp("project")
+    torch.manual_seed(0)
+    sizes = transformers.BertConfig(
+        21128, hidden_size=48, num_hidden_layers=2, num_attention_heads=2, intermediate_size=96
+    )
+    transformers.BertModel(sizes).save_pretrained(folder / "bert")
+    shutil.copyfile(bundle.folder / VOCABULARY, folder / "bert" / VOCABULARY)
+    (folder / "schema.yaml").write_text(SCHEMA)
+    rng, lines = random.Random(0), []
+    for _ in range(400):
+        noise = "".join(rng.choices("天地人山水风云", k=rng.randrange(1, 9)))
+        lines += [f"order: {noise}来份{{dish|{rng.choice(['面条', '饺子'])}}}{{price|9元}}", f"chat: {noise}真好看"]
+    (folder / "sentences").mkdir()
+    (folder / "sentences/all.txt").write_text("\n".join(lines), "utf-8")
+    (folder / "sentences/dev.jsonl").write_text("never opened")
+    return folder, Recipe(folder / "schema.yaml", Checkpoint(str(folder / "bert"), None), epochs=25, rank=8)
+
+
+def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path, monkeypatch):
+    folder, recipe = project
+    monkeypatch.setenv("CONTRACT_PARSER_CACHE", str(tmp_path / "cache"))
+    train([folder], tmp_path / "whole", recipe, "cpu")
+
+    save, saves = optimise._save, []
+
+    def save_then_stop(*arguments):
+        save(*arguments)
+        saves.append(arguments[-1])
+        if len(saves) == 5:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(optimise, "_SAVE_SECONDS", 0)
+        patch.setattr(optimise, "_save", save_then_stop)
+        with pytest.raises(KeyboardInterrupt):
+            train([folder], tmp_path / "resumed", recipe, "cpu")
+    train([folder], tmp_path / "resumed", recipe, "cpu")
+    assert (tmp_path / "resumed" / DIFFERENCE).read_bytes() == (tmp_path / "whole" / DIFFERENCE).read_bytes()
+
+    parser = Parser.load(tmp_path / "resumed", device="cpu")
+    order = parser.parse("山水来份饺子25元")
+    assert (order["type"], order["summary"]) == ("order", {"dish": "饺子"})
+    assert [(field["name"], field["value"]) for field in order["fields"]] == [("dish", "饺子"), ("price", "25.00")]
+    assert parser.parse("风云真好看")["type"] == "chat"
+
+
+def test_the_corpus_fits_the_schema():
+    assert len(read_documents([ROOT / "corpus"], Schema.read())) > 2000
+
+
+def test_an_unknown_label_names_its_document(tmp_path):
+    (tmp_path / "train.jsonl").write_text(json.dumps({"id": "seven", "text": "甲", "type": "poem"}))
+    with pytest.raises(SetupError, match=r"seven.*poem"):
+        read_documents([tmp_path], Schema.read())
+
+
+def test_labels_line_up_with_tokens(tokeniser):
+    schema = Schema.read()
+    document = from_markup("one", ["payment: 付{party|张三}押金{deposit|5元}，税率6%"])
+    (example,) = examples(document, tokeniser, schema, random.Random(0))
+    begin = 2 * schema.tagged.index("party") + 1
+    assert example.tags[:4] == (0, begin, begin + 1, 0)
+    assert [schema.roles[role] for role in example.roles] == ["deposit", None]
+
+
+def test_filled_blanks_have_exact_spans():
+    known = from_markup("known", ["party: {party|张三}{sign_date|2026年1月2日}"])
+    text = "甲方：＿＿＿＿（盖章）\n签订日期：＿＿年＿＿月＿＿日"
+    template = Document("blank", text, [(0, 11, "party"), (12, len(text), "party")], [], all_fields=False)
+    filled = TemplateFiller([known], random.Random(0)).fill(template, share=1)
+    assert [(filled.text[start:end], name) for start, end, name in filled.fields] == [
+        ("张三", "party"),
+        ("2026年1月2日", "sign_date"),
+    ]
+    assert [filled.text[start:end] for start, end, _ in filled.types] == filled.text.split("\n")
