@@ -143,9 +143,9 @@ def _marker_attention(g: _Graph, markers: str, memory: str, hidden: str, layer: 
     # One product a head, since the runtime packs only two-dimensional weights ahead of time.
     heads = g.many(config.n_heads, "Split", query, axis=1, num_outputs=config.n_heads)
     folded = g.op("Concat", *(g.op("MatMul", head, key) for head, key in zip(heads, keys, strict=True)), axis=1)
-    scores = g.op(
-        "com.microsoft.FusedMatMul", g.op("Reshape", folded, [-1, config.n_heads, config.width]), memory, transB=1
-    )
+    # With the tokens as rows, threads share this product out by rows, so its sums run in one order in any batch.
+    folded = g.op("Reshape", folded, [-1, config.n_heads, config.width])
+    scores = g.op("Transpose", g.op("com.microsoft.FusedMatMul", memory, folded, transB=1), perm=[0, 2, 1])
     read = g.op("Flatten", g.op("MatMul", g.op("Softmax", g.op("Add", scores, hidden)), memory))
     heads = g.many(config.n_heads, "Split", read, axis=1, num_outputs=config.n_heads)
     return g.op("Concat", *(g.op("MatMul", head, value.T) for head, value in zip(heads, values, strict=True)), axis=1)

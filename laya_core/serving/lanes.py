@@ -21,6 +21,7 @@ _LONG_AGO = 1e9  # an arrival time that is past any deadline
 _PATIENCE = 6  # a request is given up after this many times its allowed wait, and no sooner than
 _MIN_PATIENCE_SECONDS = 60
 _LONG_PATIENCE_SECONDS = 900  # since it may stand behind the longest text there is
+_WORKER_DIED = (500, 507)  # the second if it was killed
 _PASSED_BACK = (headers.SOURCE, headers.TIMING, "X-Request-Id")
 
 
@@ -63,7 +64,7 @@ class Lane:
         # The rest come from TorchServe itself, in its own words.
         if response.status == 400 or b"DecoderException" in content:
             return Reply.refusal(InputError("invalid_form", "the multipart body cannot be decoded"))
-        return None if response.status == 500 else unavailable("unavailable", "no worker can take the request")
+        return None if response.status in _WORKER_DIED else unavailable("unavailable", "no worker can take the request")
 
     async def predict(self, body: bytes, sent: Mapping[str, str], arrived: float) -> Reply:
         if self.in_flight >= self._capacity:

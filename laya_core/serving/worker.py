@@ -7,6 +7,8 @@ import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from cachetools.func import ttl_cache
+
 from laya_core.errors import InputError
 from laya_core.parser import Job, Outcome, Parser
 
@@ -28,11 +30,15 @@ def _is_fatal(error: Exception) -> bool:
     return any(sign in str(error) for sign in ("CUDA error", "CUBLAS_STATUS", "CUDNN_STATUS"))
 
 
+@ttl_cache(ttl=60)
+def _log_once_a_minute(message: str) -> None:
+    logger.error("%s", message)
+
+
 def _report(tier: str, error: Exception) -> None:
     # An exception's message may quote the text, so only its class and frames are logged.
-    logger.error(
-        "The %s failed with %s\n%s", tier, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-    )
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    _log_once_a_minute(f"The {tier} failed with {type(error).__name__}\n{frames}")
     if _is_fatal(error):
         logger.error("Fatal CUDA error: exiting, so that TorchServe starts a new worker")
         os._exit(1)

@@ -37,6 +37,12 @@ def test_int8_matches_the_plain_model(parser, inputs, plain):
     assert len({reading.path for reading in plain}) >= 5
 
 
+def test_int8_is_exactly_the_same_alone_and_in_a_batch(parser, inputs):
+    for item, together in zip(inputs, parser.engine.read(inputs), strict=True):
+        (alone,) = parser.engine.read([item])
+        assert all(np.array_equal(getattr(alone, part), getattr(together, part)) for part in ("types", "roles", "tags"))
+
+
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=needs_gpu)])
 def test_float16_matches_the_plain_model(bundle, inputs, plain, device):
     count = len(inputs) if device != "cpu" else 4  # float16 is slow on most processors

@@ -35,7 +35,7 @@ def project(tmp_path_factory, bundle):
     folder = tmp_path_factory.mktemp("project")
     torch.manual_seed(0)
     sizes = transformers.BertConfig(
-        21128, hidden_size=48, num_hidden_layers=2, num_attention_heads=2, intermediate_size=96
+        vocab_size=21128, hidden_size=48, num_hidden_layers=2, num_attention_heads=2, intermediate_size=96
     )
     transformers.BertModel(sizes).save_pretrained(folder / "bert")
     shutil.copyfile(bundle.folder / VOCABULARY, folder / "bert" / VOCABULARY)
