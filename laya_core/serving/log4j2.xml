@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Nothing is logged per request. -->
-<Configuration status="error">
+<Configuration status="off">
   <Appenders>
     <Console name="console" target="SYSTEM_OUT">
       <PatternLayout pattern="%d{ISO8601} %-5p %m%n"/>

@@ -26,6 +26,7 @@ _PR_SET_PDEATHSIG = 1
 _NOISE = re.compile(
     r"getCallerClass|nvidia-smi not available|minWorkers:0|s_name_part|Listening on port|metrics\.yaml|\[PID]"
     r"|Torch worker started|Python runtime|Connection accepted|batchSize:|(?:ONNX|not) enabled|Model server started"
+    r"|usable hardware address"
 )
 
 

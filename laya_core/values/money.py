@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from laya_core.values.literal import GAP, Literal, label_before
-from laya_core.values.numerals import CAPITALS, DIGITS, FIGURES, read_number
+from laya_core.values.numerals import CAPITALS, DECIMAL_COMMA, DIGITS, FIGURES, read_number
 
 _CURRENCIES = {
     name: code
@@ -34,10 +34,18 @@ _SUFFIX = "|".join(name for name in _NAMES if name.isalpha())
 _CURRENCY = re.compile(_ANY_CURRENCY)
 _PLACES = "十百千万亿拾佰仟"
 _SPACED_WORDS = rf"[{DIGITS}十拾](?:[ _]{{0,4}}[{DIGITS}{_PLACES}]){{0,30}}(?:点[{DIGITS}]{{1,4}}[万亿]?)?"
-_MIXED = rf"{FIGURES}(?:{GAP}[百千万亿]{{1,2}}(?:[0-9]{{1,4}}(?:[百千万]|(?=[元块])))*)?"
+# 1 280 and 12,3456 could each be two numbers, unless a price word leads up to them or a group starts with 0.
+_AFTER_PRICE = (
+    "(?:(?<=[价款额金费为计币:¥$])|(?<=[价款额金费为计币:¥$][ ])"
+    "|(?<![0-9.,])(?=[0-9]{1,4}(?:(?:,[ ]?|[ ])[0-9]{3})?(?:,[ ]?|[ ])0))"
+)
+_LOOSE = rf"{_AFTER_PRICE}[1-9][0-9]{{0,3}}(?:(?:,[ ]?|[ ])[0-9]{{3,4}}){{1,4}}(?:\.[0-9]{{1,4}})?(?=\ ?[元万])"
+_LATIN_SCALES = {"k": 10**3, "m": 10**6, "million": 10**6, "billion": 10**9}
+_MIXED = rf"(?:{_LOOSE}|{DECIMAL_COMMA}|{FIGURES})(?:{GAP}[百千万亿]{{1,2}}(?:[0-9]{{1,4}}(?:[百千万]|(?=[元块])))*)?"
 _SUM = re.compile(
     rf"""(?P<before>(?:(?:{_ANY_CURRENCY})[ _:【\[]{{0,12}}){{1,2}})?
     (?P<number>{_MIXED}|{_SPACED_WORDS})
+    (?:\ ?(?P<scale>(?i:million|billion|[km]))(?![A-Za-z]))?
     (?:{GAP}[多余]?(?P<unit>{_SUFFIX}|[元圆](?![旦月化件素器])|块钱?)
       (?:[ _]{{0,4}}零?(?P<jiao>[{DIGITS}0-9])[ _]{{0,4}}[角毛])?
       (?:[ _]{{0,4}}零?(?P<fen>[{DIGITS}0-9])[ _]{{0,4}}分(?![期别之批配成摊不两三钟]))?
@@ -101,6 +109,7 @@ def find(text: str) -> Iterator[Literal]:
         if value is not None:
             if not match["unit"] and number[-1].isdecimal():
                 value *= label_scale(label)
+            value *= _LATIN_SCALES.get((match["scale"] or "").lower(), 1)
             if match["small"]:
                 value /= 10
             for digit, worth in ((match["jiao"], 10), (match["fen"] or match["small_fen"], 100)):

@@ -9,8 +9,8 @@ from laya_core.values.money import amount
 from laya_core.values.numerals import FIGURES, read_number
 
 _NUMBER = re.compile(
-    rf"""(?<![0-9A-Za-z第#/.-])(?P<number>{FIGURES}万?|[一二两三四五六七八九十][零一二两三四五六七八九十百千万]{{1,12}})
-    (?:块|(?![ _]*(?:[0-9A-Za-z一二两三四五六七八九十百千万亿%‰#:*×~-]
+    rf"""(?<![0-9A-Za-z第#/.-])(?P<number>{FIGURES}[千万]?|[一二两三四五六七八九十][零一二两三四五六七八九十百千万]{{1,12}})
+    (?:块(?![0-9一二三四五六七八九])|(?![ _]*(?:[块0-9A-Za-z一二两三四五六七八九十百千万亿%‰#:*×~-]
       |[年月日号室个件台套只张份吨斤米平立公亩股人名次度辆栋条页字]|\.\d)))""",
     re.VERBOSE,
 )

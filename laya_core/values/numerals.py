@@ -6,14 +6,16 @@ from decimal import Decimal
 import cn2an
 
 CAPITALS = "壹贰叁参肆伍陆柒捌玖拾佰仟"  # t2s turns 參 into 参
-DIGITS = "零〇一二两三四五六七八九壹贰叁参肆伍陆柒捌玖"
+DIGITS = "零〇一二两三四五六七八九壹贰叁参肆伍陆柒捌玖廿卅"
 FIGURES = r"(?<![0-9])(?<![0-9]\.)(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,16})(?:\.[0-9]{1,6})?(?![0-9])"
+DECIMAL_COMMA = r"[0-9]{1,3}(?:\.[0-9]{3}){1,4},[0-9]{2}(?![0-9])"  # 1.200,50
 WORDS = rf"[{DIGITS}十拾][{DIGITS}十百千万亿拾佰仟]{{0,30}}(?:点[{DIGITS}]{{1,6}})?"
 
 _PLAIN = str.maketrans("〇两壹贰叁参肆伍陆柒捌玖拾佰仟", "零二一二三三四五六七八九十百千", " _,【】[]")
 _TO_FIGURES = str.maketrans("零一二三四五六七八九Oo", "012345678900")
 _SCALES = {"亿": 10**8, "万": 10**4, "千": 1000, "百": 100}
 _FIGURES = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_DECIMAL_COMMA = re.compile(DECIMAL_COMMA)
 _EMPTY_PLACES = re.compile(r"(?:零[十百千]?)+")
 _IDLE_ZEROS = re.compile(r"^(?:零[万亿]?)+(?=.)|零(?=[万亿])|(?<=.)零$")
 _RANGE = re.compile(r"[一二三四五六七八九]{2}")
@@ -26,7 +28,9 @@ def digit_string(text: str) -> str:
 
 def read_number(text: str) -> Decimal | None:
     """None for what is not one number, such as 三四百 or 壹仟壹仟."""
-    text = text.translate(_PLAIN)
+    if _DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(".", "").replace(",", ".")
+    text = text.translate(_PLAIN).replace("廿", "二十").replace("卅", "三十")
     if _FIGURES.fullmatch(text):
         return Decimal(text)
     if "点" in text or _FIGURES.search(text):

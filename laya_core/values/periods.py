@@ -7,15 +7,15 @@ from laya_core.values.literal import GAP, Literal
 from laya_core.values.numerals import DIGITS, read_number
 
 _WORDS = rf"(?<![{DIGITS}十百千万拾佰仟])[{DIGITS}十拾][{DIGITS}十百拾佰]{{0,5}}"
-_COUNT = rf"(?<![0-9])(?<![0-9]\.)[0-9]{{1,3}}(?:\.[0-9]{{1,2}})?|{_WORDS}"
+_COUNT = rf"(?<![0-9])(?<![0-9]\.)(?![0-9]{{4}}{GAP}年)[0-9]{{1,4}}(?:\.[0-9]{{1,2}})?|{_WORDS}"
 _PERIOD = re.compile(
     rf"""(?:(?P<count>{_COUNT})(?:\ ?\((?:{_COUNT})\))?|半){GAP}
     (?:(?P<Y>个?周?年)(?![级度代底初末])(?:(?P<and_half>半)|{GAP}[零又]?(?P<months>{_COUNT}){GAP}个?月)?
-      |个?(?P<half>半)?(?P<M>(?<=[个半])(?:日历|自然)?月)
+      |个?(?P<half>半)?(?P<M>(?<=[个半])(?:日历|自然)?月)(?:[零又](?P<days>{_COUNT})[日天])?
       |(?P<Q>个季度)
       |(?P<W>个?星期|周(?![岁边围转]))
-      |个?(?P<business>工作|营业|交易|银行工作)[日天]
-      |个?(?:日历|自然|公历)?(?P<D>[日天])(?![元期常币圆])
+      |个?\ ?(?P<business>工作|营业|交易|银行工作)[日天]
+      |(?:个\ ?)?(?:日历|自然|公历)?(?P<D>[日天])(?![元期常币圆])
       |个?(?P<H>小时)
       |(?P<minutes>分钟))""",
     re.VERBOSE,
@@ -34,7 +34,8 @@ def _iso(match: re.Match[str]) -> str | None:
             + (f"{months.normalize():f}M" if months else "")
         )
     if match["M"] or match["Q"]:
-        return f"P{count * 3 if match['Q'] else count}{'.5' if match['half'] else ''}M"
+        days = read_number(match["days"] or "0")
+        return f"P{count * 3 if match['Q'] else count}{'.5' * bool(match['half'])}M" + (f"{days}D" if days else "")
     if match["H"] or match["minutes"]:
         return f"PT{count}{'H' if match['H'] else 'M'}"
     return f"P{count}{'W' if match['W'] else 'D'}"
