@@ -21,6 +21,8 @@ from laya_core.serving.settings import FAILED, READY, WARM_UP, Settings
 from laya_core.serving.worker import run_batch
 
 logger = logging.getLogger(__name__)
+# The JVM would take a core from the model to read this line, which TorchServe logs before each batch.
+logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("Backend received inference"))
 
 
 class ContractHandler(BaseHandler):

@@ -13,6 +13,7 @@ from laya_core.prepare import MarkedClause
 from laya_core.schema import Schema
 from laya_core.tagging import tagged_spans
 from laya_core.text.clauses import Span
+from laya_core.text.normalise import View
 
 _EDGES = " \t_:,;。、|│/"
 _BRACKETS = list(zip('(【[《〔"', ')】]》〕"', strict=True))
@@ -43,13 +44,20 @@ def _trim(text: str, start: int, end: int) -> Span:
     return start, end
 
 
+def _as_written(text: str, index: int, body: View, name: str, span: Span, confidence: float) -> Field:
+    value = "".join(text[at] for at in body.offsets[slice(*span)])  # less line wraps and invisible characters
+    return Field(name, body.span(*span), index, value, {}, confidence)
+
+
 def _tagged(text: str, index: int, item: MarkedClause, logits: Floats, schema: Schema) -> Iterator[Field]:
     body, spans = item.clause.body, [span for window in item.windows for span in window.spans]
     for field, first, last, confidence in tagged_spans(logits):
         start, end = _trim(body.text, spans[first][0], spans[last][1])
         if start < end and not _WORDLESS.fullmatch(body.text, start, end):
-            as_written = "".join(text[at] for at in body.offsets[start:end])  # less line wraps and invisible characters
-            yield Field(schema.tagged[field], body.span(start, end), index, as_written, {}, confidence)
+            yield _as_written(text, index, body, schema.tagged[field], (start, end), confidence)
+    for name, spec in schema.fields.items():
+        for match in re.finditer(spec.pattern, body.text) if spec.pattern else ():
+            yield _as_written(text, index, body, name, match.span(1), spec.pattern_confidence)
 
 
 def _with_roles(

@@ -15,6 +15,7 @@ _MAX_GAP = 40
 # What may stand between the two forms of one sum. It must also show that they belong together.
 _BETWEEN = re.compile(r"(?:[\W_]|[大小]\s*写|人民币|金额|数字|合?计|[即为整正]|元)*")
 _LINK = re.compile(r"[大小]\s*写|即|[(〔]|^[ _\t|]*$")
+_NAMED_AFTER = re.compile(r"[ _】]*\([大小]写\)")  # ¥100,壹佰元整(大写)
 _NEW_SUM = re.compile(r"合计|[;。/、]")
 _WORDS = re.compile(f"[{DIGITS}十拾]")
 
@@ -58,7 +59,8 @@ def _same_sum(text: str, first: Mention, second: Mention) -> bool:
         return False
     # 人民币柒万元(USD 10,000) is a conversion. A bare ¥ or 元 is too weak a sign of one.
     converted = first.literal.details != second.literal.details and "写" not in between
-    return bool(_LINK.search(between)) and not (converted or _NEW_SUM.search(between))
+    after = normalise(text[second.span[1] : second.span[1] + 8]).text
+    return bool(_LINK.search(between) or _NAMED_AFTER.match(after)) and not (converted or _NEW_SUM.search(between))
 
 
 def twins(text: str, found: Sequence[Mention]) -> Iterator[tuple[int, int]]:

@@ -19,6 +19,8 @@ class FieldSpec:
     tagged: bool = False
     once: bool = False
     nests: bool = False
+    pattern: str | None = None
+    pattern_confidence: float = 0.5
 
 
 @dataclass(frozen=True)

@@ -70,9 +70,13 @@ def test_off_topic_text_has_no_fields(parser):
 
 
 def test_the_end_of_a_long_clause_is_read(parser):
-    assert named(parser.parse("双方应当按照约定全面履行义务，" * 60 + "合同总价为人民币玖万元整。")) == [
-        ("total_amount", "90000.00")
-    ]
+    (field,) = parser.parse("双方应当按照约定全面履行义务，" * 60 + "合同总价为人民币玖万元整。")["fields"]
+    assert (field["start"], field["value"]) == (905, "90000.00")
+
+
+def test_stock_names_are_parties(parser):
+    summary = parser.parse("甲方：张三\n乙方（承租人）：【李某】")["summary"]
+    assert (summary["party_a"], summary["party_b"]) == ("张三", "李某")
 
 
 def test_invisible_characters_change_only_offsets(parser):

@@ -5,11 +5,14 @@ Activations are quantised with a range per token, so no window affects another. 
 own slice of the upper feed-forward weights.
 """
 
+import itertools
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from laya_core.model.batch import Floats
 from laya_core.model.bundle import Tensors
@@ -28,6 +31,7 @@ class _Graph:
         self._weights = weights
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
+        self._serial = itertools.count()
 
     def weight(self, name: str) -> Floats:
         return self._weights[name].astype(np.float32)
@@ -38,12 +42,12 @@ class _Graph:
     def _name(self, value: Value) -> str:
         if isinstance(value, str):
             return value
-        self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
+        self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{next(self._serial)}"))
         return self.constants[-1].name
 
     def many(self, count: int, kind: str, *inputs: Value, **attributes: Any) -> list[str]:
         domain, _, kind = kind.rpartition(".")
-        outputs = [f"{kind}{len(self.nodes)}_{at}" for at in range(count)]
+        outputs = [f"{kind}{next(self._serial)}" for _ in range(count)]
         self.nodes.append(
             helper.make_node(kind, [self._name(value) for value in inputs], outputs, domain=domain, **attributes)
         )
@@ -51,6 +55,14 @@ class _Graph:
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         return self.many(1, kind, *inputs, **attributes)[0]
+
+    def branch(self, build: Callable[[], str]) -> GraphProto:
+        """The nodes that `build` adds, as a branch of an If."""
+        outer, self.nodes, self.constants = (self.nodes, self.constants), [], []
+        result = helper.make_tensor_value_info(build(), TensorProto.FLOAT, None)
+        graph = helper.make_graph(self.nodes, result.name, [], [result], self.constants)
+        self.nodes, self.constants = outer
+        return graph
 
     def quantise(self, rows: str, *, after_gelu: bool = False) -> tuple[str, str, int]:
         """The rows in uint8, the step of each, and the zero point."""
@@ -80,6 +92,13 @@ class _Graph:
     def project(self, quantised: tuple[str, str, int], weight: Floats) -> str:
         rows, step, zero = quantised
         return self.op("Mul", self.multiply(rows, zero, weight), step)
+
+    def project_by_head(self, rows: str, weights: Floats) -> str:
+        """`weights` is (heads, outputs, inputs). One product a head, since only matrices are packed ahead of time."""
+        quantised, step, zero = self.quantise(rows)
+        heads = self.many(len(weights), "Split", quantised, axis=1, num_outputs=len(weights))
+        products = [self.multiply(head, zero, weight) for head, weight in zip(heads, weights, strict=True)]
+        return self.op("Mul", self.op("Concat", *products, axis=1), step)
 
     def exact(self, rows: str, name: str) -> str:
         return self.op("Add", self.op("MatMul", rows, self.weight(f"{name}.weight").T), self.weight(f"{name}.bias"))
@@ -140,15 +159,12 @@ def _marker_attention(g: _Graph, markers: str, memory: str, hidden: str, layer: 
     keys = g.weight(f"{layer}.key.weight").reshape(by_head) * np.float32(by_head[1] ** -0.5)
     values = g.weight(f"{layer}.value.weight").reshape(by_head)
 
-    # One product a head, since the runtime packs only two-dimensional weights ahead of time.
-    heads = g.many(config.n_heads, "Split", query, axis=1, num_outputs=config.n_heads)
-    folded = g.op("Concat", *(g.op("MatMul", head, key) for head, key in zip(heads, keys, strict=True)), axis=1)
+    folded = g.project_by_head(query, keys.transpose(0, 2, 1))
     # With the tokens as rows, threads share this product out by rows, so its sums run in one order in any batch.
     folded = g.op("Reshape", folded, [-1, config.n_heads, config.width])
     scores = g.op("Transpose", g.op("com.microsoft.FusedMatMul", memory, folded, transB=1), perm=[0, 2, 1])
     read = g.op("Flatten", g.op("MatMul", g.op("Softmax", g.op("Add", scores, hidden)), memory))
-    heads = g.many(config.n_heads, "Split", read, axis=1, num_outputs=config.n_heads)
-    return g.op("Concat", *(g.op("MatMul", head, value.T) for head, value in zip(heads, values, strict=True)), axis=1)
+    return g.project_by_head(read, values)
 
 
 def _path_heads(g: _Graph, markers: str, paths: str, name: str, n_outputs: int) -> str:
@@ -163,16 +179,17 @@ def _upper(g: _Graph, markers: str, routes: str, memory: str, hidden: str) -> st
         g.op("Reshape", g.op("NonZero", g.op("Equal", routes, np.int64(path))), [-1])
         for path in range(g.config.n_paths)
     ]
+    taken = [g.op("Greater", g.op("Size", rows), np.int64(0)) for rows in on_path]
     order = g.op("Concat", *on_path, axis=0)
     back = g.many(2, "TopK", order, g.op("Shape", order), largest=0)[1]
     for depth in range(g.config.n_upper_layers):
         layer = f"upper.{depth}"
         markers = g.mix(markers, _marker_attention(g, markers, memory, hidden, layer), layer)
-        slices = g.stored(f"{layer}.neurons")
-        updates = [
-            g.feed_forward(g.op("Gather", markers, rows), layer, neurons)
-            for rows, neurons in zip(on_path, slices, strict=True)
-        ]
+        updates = []
+        for rows, is_taken, neurons in zip(on_path, taken, g.stored(f"{layer}.neurons"), strict=True):
+            own = g.op("Gather", markers, rows)
+            run = g.branch(partial(g.feed_forward, own, layer, neurons))
+            updates.append(g.op("If", is_taken, then_branch=run, else_branch=g.branch(partial(g.op, "Identity", own))))
         markers = g.finish_layer(markers, g.op("Gather", g.op("Concat", *updates, axis=0), back), layer)
     return markers
 

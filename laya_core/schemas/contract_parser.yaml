@@ -15,10 +15,15 @@ off_topic: [other]
 
 # `kinds`: the literals that can play this role. `tagged`: the model may also find it token by token.
 # `once`: only the first in a document counts. `nests`: it may lie inside another field.
+# `pattern`: a regular expression over folded text, whose group 1 is the field where the model tags nothing.
 fields:
   title: {tagged: true, once: true}
   contract_no: {tagged: true}
-  party: {tagged: true}
+  party:
+    tagged: true
+    # The model passes over some short names, such as 张三, when little stands around them.
+    pattern: '(?:[甲乙丙买卖供需]方|(?:出租|承租|借款|出借|贷款|保证|委托|受托)[人方])(?:\([^()]{1,8}\))? ?[:为是][ _【\[]*([张李王赵刘陈孙周吴郑钱杨黄徐胡朱郭罗梁宋谢韩唐冯邓曹][\u4e00-\u9fff]{1,2}|[A-Z]公司)(?![\u4e00-\u9fffA-Za-z])'
+    pattern_confidence: 0.85
   representative: {tagged: true}
   address: {tagged: true}
   id_card: {kinds: [id_card]}

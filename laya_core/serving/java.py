@@ -10,7 +10,7 @@ from laya_core.errors import SetupError
 
 _MINIMUM = 17
 _INSTALL = {
-    "apt-get": "apt-get update && apt-get install -y default-jre-headless",
+    "apt-get": "apt-get update && (apt-get install -y openjdk-17-jre-headless || apt-get install -y default-jre)",
     "dnf": "dnf install -y java-17-openjdk-headless || dnf install -y java-21-openjdk-headless",
     "yum": "yum install -y java-17-openjdk-headless",
     "zypper": "zypper install -y java-17-openjdk-headless",

@@ -8,7 +8,7 @@
   </Appenders>
   <Loggers>
     <Logger name="MODEL_LOG" level="info">
-      <RegexFilter regex=".*(Backend received inference|\[METRICS\]).*" onMatch="DENY" onMismatch="NEUTRAL"/>
+      <RegexFilter regex=".*\[METRICS\].*" onMatch="DENY" onMismatch="NEUTRAL"/>
     </Logger>
     <Logger name="ACCESS_LOG" level="off"/>
     <Logger name="TS_METRICS" level="off"/>

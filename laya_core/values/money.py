@@ -11,7 +11,7 @@ _CURRENCIES = {
     name: code
     for code, names in {
         "CNY": "人民币 RMB CNY ¥",
-        "USD": "美元 美金 USD US$ $",
+        "USD": "美元 美金 USD U.S.D. US$ $",
         "HKD": "港元 港币 HKD HK$",
         "TWD": "新台币 台币 TWD NTD NT$",
         "MOP": "澳门元 澳门币 MOP",
@@ -30,7 +30,7 @@ _CURRENCIES = {
 }
 _NAMES = sorted(_CURRENCIES, key=len, reverse=True)
 _ANY_CURRENCY = "|".join(map(re.escape, _NAMES))
-_SUFFIX = "|".join(name for name in _NAMES if name.isalpha())
+_SUFFIX = "|".join(re.escape(name) for name in _NAMES if name.replace(".", "").isalpha())
 _CURRENCY = re.compile(_ANY_CURRENCY)
 _PLACES = "十百千万亿拾佰仟"
 _SPACED_WORDS = rf"[{DIGITS}十拾](?:[ _]{{0,4}}[{DIGITS}{_PLACES}]){{0,30}}(?:点[{DIGITS}]{{1,4}}[万亿]?)?"

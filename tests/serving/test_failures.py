@@ -58,7 +58,7 @@ def test_a_fatal_cuda_error_restarts_the_worker(server):
 
 def test_a_request_outlives_its_worker(server, paused, lease):
     with ThreadPoolExecutor() as pool:
-        pending = [pool.submit(rig.ask, server.port, text) for text in (CLAUSE, lease * 3)]
+        pending = [pool.submit(rig.ask, server.port, text) for text in (CLAUSE, lease * 5)]
         rig.wait_until(lambda: in_flight(server) == 2)
         for worker in server.workers():
             worker.kill()
@@ -69,9 +69,9 @@ def test_overload_is_refused_at_once_and_readiness_fails(server, paused, lease):
     capacity = LANES["long"][1]
     with ThreadPoolExecutor(capacity) as pool:
         try:
-            pending = [pool.submit(rig.ask, server.port, lease * 3) for _ in range(capacity)]
+            pending = [pool.submit(rig.ask, server.port, lease * 5) for _ in range(capacity)]
             rig.wait_until(lambda: in_flight(server) == capacity)
-            refused = rig.ask(server.port, lease * 3)
+            refused = rig.ask(server.port, lease * 5)
             rig.wait_until(lambda: rig.send(server.port, None, path="/ready").status == 503, 30)
         finally:
             paused()

@@ -18,7 +18,7 @@ def as_json(**body):
 
 
 def test_the_answer_is_the_librarys(server, parser, lease):
-    for text in (CLAUSE, lease, lease * 3):
+    for text in (CLAUSE, lease, lease * 5):
         response = rig.ask(server.port, text)
         assert response.json() == parser.parse(text)
     assert response.headers["Content-Type"] == "application/json; charset=utf-8"
