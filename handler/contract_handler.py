@@ -17,7 +17,7 @@ from ts.torch_handler.base_handler import BaseHandler
 from laya_core import InputError, Parser
 from laya_core.parser import Job, Outcome
 from laya_core.serving import headers, wire
-from laya_core.serving.settings import FAILED, READY, WARM_UP, Settings
+from laya_core.serving.settings import FAILED, LONG_MODEL_NAME, READY, WARM_UP, Settings
 from laya_core.serving.worker import run_batch
 
 logger = logging.getLogger(__name__)
@@ -27,6 +27,8 @@ logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("Bac
 
 class ContractHandler(BaseHandler):
     def initialize(self, context: Context) -> None:
+        if context.model_name == LONG_MODEL_NAME:
+            os.nice(5)  # before the engine starts its threads: short texts get the cores first
         try:
             self.settings = settings = Settings.read(context.model_yaml_config.get("handler", {}))
             self.parser = Parser.load(

@@ -10,12 +10,12 @@ import aiohttp
 
 from laya_core.errors import InputError
 from laya_core.serving import headers, wire
-from laya_core.serving.settings import MODEL_NAME, WARM_UP
+from laya_core.serving.settings import LONG_MODEL_NAME, MODEL_NAME, WARM_UP
 from laya_core.serving.worker import allowed_wait
 
 SHORT_BYTES = 4096
 # Each lane's model name in TorchServe, and how many requests it holds before it refuses more.
-LANES = {"short": (MODEL_NAME, 256), "long": (f"{MODEL_NAME}_long", 64)}
+LANES = {"short": (MODEL_NAME, 256), "long": (LONG_MODEL_NAME, 64)}
 
 _LONG_AGO = 1e9  # an arrival time that is past any deadline
 _PATIENCE = 6  # a request is given up after this many times its allowed wait, and no sooner than

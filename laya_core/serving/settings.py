@@ -10,6 +10,7 @@ from laya_core.errors import SetupError
 from laya_core.parser import CACHE_MEGABYTES
 
 MODEL_NAME = "contract_parser"
+LONG_MODEL_NAME = f"{MODEL_NAME}_long"  # the same model, for the lane of long texts
 ENV_PREFIX = "CONTRACT_PARSER_"
 FORMATS = ("full", "legacy")
 # A worker logs one of these when it has loaded, or cannot.
