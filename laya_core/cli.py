@@ -26,6 +26,13 @@ def _read(name: str) -> Job | InputError:
         return error
 
 
+def _typed(text: str) -> Job | InputError:
+    try:
+        return Job(wire.decode_text(text.encode("utf-8", "surrogateescape")))  # bytes that the locale could not decode
+    except InputError as error:
+        return error
+
+
 def _load(args: argparse.Namespace) -> Parser:
     settings = Settings.read({})
     parser = Parser.load(
@@ -40,7 +47,9 @@ def _parse(args: argparse.Namespace) -> int:
         raise SetupError("give either --text or files; - reads standard input")
     names = args.files or ["--text"]
     failed = False
-    for name, result in zip(names, _load(args).run(map(_read, names) if args.files else [Job(args.text)]), strict=True):
+    for name, result in zip(
+        names, _load(args).run(map(_read, names) if args.files else [_typed(args.text)]), strict=True
+    ):
         body = wire.shape(result, args.format)
         if isinstance(result, InputError):
             print(f"error: {name}: {result}", file=sys.stderr)

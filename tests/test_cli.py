@@ -32,6 +32,11 @@ def test_a_bad_file_is_named_and_stops_nothing(tmp_path, lease):
     assert "gbk.txt" in result.stderr
 
 
+def test_a_text_typed_in_another_encoding_is_refused():
+    result = run("parse", "--text", os.fsdecode("押金2000元".encode("gbk")))
+    assert (result.returncode, json.loads(result.stdout)["error"]["code"]) == (1, "not_utf8")
+
+
 def test_cuda_where_there_is_none():
     result = run("parse", "--device", "cuda", "--text", "甲", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
     assert (result.returncode, result.stdout) == (1, "")
