@@ -20,10 +20,10 @@ mar: .venv/installed
 	$(BIN)/contract-parser archive --model-store model_store
 
 train: .venv/installed  ## DATA=folder adds to corpus/
-	$(BIN)/python -m laya_core.training.train $(addprefix --data ,$(DATA) corpus) --out runs/contract_parser $(ARGS)
+	$(BIN)/contract-parser train $(DATA) corpus --schema laya_core/schemas/contract_parser.yaml --out runs/contract_parser $(ARGS)
 
-bench: java  ## TEXTS="a.jsonl b.jsonl" holds the contracts to time
-	$(BIN)/python -m benchmarks.speed $(TEXTS)
+bench: java .venv/peers  ## TEXTS="a.jsonl b.jsonl" holds the contracts to time
+	$(BIN)/python -m benchmarks.speed $(TEXTS) $(ARGS)
 
 option = $(if $(2),--$(1) $(2))
 
@@ -54,6 +54,9 @@ docker/secrets/%:
 
 java: .venv/installed
 	@$(BIN)/python -m laya_core.serving.java
+
+.venv/peers: | .venv/installed
+	$(BIN)/pip install --quiet --target $@ openvino==2026.5.1 nncf==3.4.0
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

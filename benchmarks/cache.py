@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import timed
+from benchmarks.figures import timed
 from laya_core import Parser
 from laya_core.parser import Job, Outcome
-from laya_core.training.documents import read_records
+from laya_core.training.records import read_texts
 from loadtest.texts import sample
 
 
@@ -25,7 +25,7 @@ def hit_rate(parser: Parser, texts: Sequence[str]) -> float:
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("sets", type=Path, nargs=2)
-    warm, texts = ([record["text"] for record in read_records(path)] for path in cli.parse_args().sets)
+    warm, texts = ([record.text for record in read_texts([path])] for path in cli.parse_args().sets)
     parser, rng = Parser.load(), random.Random(0)
     for name in ("short", "contract"):
         fresh = [sample(name, rng).text for _ in range(100 if name == "short" else 5)]

@@ -21,13 +21,13 @@ import psutil
 from opencc import OpenCC
 
 from benchmarks import rig
-from benchmarks.speed import timed
+from benchmarks.figures import timed
 from laya_core import Answer, Parser
 from laya_core.files import file_text
 from laya_core.serving.archive import build_archive
 from laya_core.text.normalise import normalise
 from laya_core.text.wraps import columns
-from laya_core.training.documents import read_records
+from laya_core.training.records import read_texts
 
 _LENGTHS = (10_000, 100_000)
 
@@ -120,7 +120,7 @@ def main() -> None:
     cli.add_argument("contracts", type=Path, nargs="+")
     cli.add_argument("--files", type=Path, nargs="+", default=[])
     args = cli.parse_args()
-    texts = [record["text"] for path in args.contracts for record in read_records(path)]
+    texts = [record.text for path in args.contracts for record in read_texts([path])]
     invariance(Parser.load(), texts)
     growth(texts)
     if args.files:

@@ -1,106 +1,138 @@
-"""Time the parser against stock BERT-base, and through each interface. The clause cache is off throughout.
+"""Time the parser against stock BERT-base on the CPU, through each interface, with the cache off.
 
-    python -m benchmarks.speed CONTRACTS.jsonl [MORE.jsonl ...]
+    python -m benchmarks.speed CONTRACTS.jsonl [MORE.jsonl ...] [--chart FILE.svg]
 
-Each line needs `text`. Lines that also have labelled `clauses` give the accuracy of each path.
-The float32 paths, which are slow, run on the first file alone.
+The contenders take turns on each part of a workload, so that a slow spell of the host slows them alike.
 """
 
 import argparse
+import contextlib
 import random
-import statistics
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from benchmarks import rig
-from laya_core import Answer, Parser
-from laya_core.gate import ACCURATE
+import numpy as np
+
+from benchmarks import contenders, rig
+from benchmarks.chart import bar_chart
+from benchmarks.contenders import Contender
+from benchmarks.figures import print_table
+from benchmarks.stock import OPERATIONS_PER_TOKEN_AND_LAYER, Stock, matrix_rate
+from laya_core import Parser
+from laya_core.gate import MODES
 from laya_core.serving.archive import build_archive
-from laya_core.training.documents import read_records
+from laya_core.training.records import read_texts
 from loadtest.texts import sample
 
+BEST = "Best stock: int8, bare forward pass"
+_PARTS, _CLAUSES, _SLICES = 3, 500, 9
+_LONG = 60_000  # characters in about 100 pages
+_SLOW_SHARE = 100  # a slow contender gets every so many of a workload's parts
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
-
-
-def latencies(name: str, work: Iterable[Callable[[], Any]]) -> None:
-    cuts = statistics.quantiles([1000 * timed(call)[0] for call in work], n=100)
-    print(f"{name}: P50 {cuts[49]:.1f} ms, P99 {cuts[98]:.1f} ms")
+Workload = list[list[str]]  # parts, each sent at once
 
 
-def accuracy(records: Sequence[dict[str, Any]], answers: Sequence[Answer]) -> str:
-    right = []
-    for record, answer in zip(records, answers, strict=True):
-        for gold in (clause for clause in record.get("clauses", []) if clause.get("scored")):
-            middle = (gold["start"] + gold["end"]) // 2
-            right.append(any(c["start"] <= middle < c["end"] and c["type"] == gold["type"] for c in answer["clauses"]))
-    return f", clause accuracy {statistics.mean(right):.4f}" if right else ""
+def _race(field: Sequence[Contender], parts: Workload) -> dict[str, list[tuple[int, float]]]:
+    """The characters and seconds of each part."""
+    results: dict[str, list[tuple[int, float]]] = {contender.name: [] for contender in field}
+    turn = max(1, len(parts) // 5)
+    for first in range(0, len(parts), turn):
+        for contender in field:
+            for at, texts in enumerate(parts[first : first + turn], first):
+                if not (contender.is_slow and at % _SLOW_SHARE):
+                    results[contender.name].append((sum(map(len, texts)), contender.seconds(texts)))
+    return results
+
+
+def _rate(runs: Sequence[tuple[int, float]]) -> float:
+    return sum(size for size, _ in runs) / sum(seconds for _, seconds in runs)
+
+
+def _duration(seconds: float) -> str:
+    return f"{1000 * seconds:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
+
+
+def _throughput(field: Sequence[Contender], stock: Stock, sets: dict[str, list[str]]) -> dict[str, float]:
+    """The first set's rates."""
+    operations, columns = matrix_rate(), []
+    for texts in sets.values():
+        rates = {
+            name: _rate(runs)
+            for name, runs in _race(field, [texts[at::_PARTS] for at in range(min(_PARTS, len(texts)))]).items()
+        }
+        per_token = sum(map(len, texts)) / sum(map(len, stock.rows(texts)))
+        limits = {
+            f"The machine's limit for {n} layers": operations / (n * OPERATIONS_PER_TOKEN_AND_LAYER) * per_token
+            for n in (12, 6)
+        }
+        columns.append(rates | limits)
+    print(f"The machine's int8 matrix rate is {operations / 1e9:.0f} billion operations a second.\n")
+    print_table(
+        ["Characters a second", *(f"{name} ({sum(map(len, texts)):,})" for name, texts in sets.items())],
+        (
+            [name, *(f"{rates[name]:,.0f} ({rates[name] / rates[BEST]:.2f}x)" for rates in columns)]
+            for name in columns[0]
+        ),
+    )
+    return columns[0]
+
+
+def _latency(field: Sequence[Contender], texts: Sequence[str]) -> None:
+    rng, joined = random.Random(0), "\n".join(texts)
+    clauses = [[(sample("short", rng).text + sample("short", rng).text)[:50]] for _ in range(_CLAUSES)]
+    slices = [[joined[at : at + 512]] for at in rng.choices(range(max(1, len(joined) - 512)), k=_SLICES)]
+    contract = sorted(texts, key=len)[len(texts) // 2]
+    short, *others = (_race(field, parts) for parts in (clauses, slices, [[contract]] * 3, [[joined[:_LONG]]]))
+
+    def cut(runs: Sequence[tuple[int, float]], percent: int) -> str:
+        enough = percent == 50 or len(runs) >= 100
+        return _duration(float(np.percentile([seconds for _, seconds in runs], percent))) if enough else ""
+
+    print_table(
+        [
+            "One text at a time",
+            "50 characters",
+            "P99",
+            "512",
+            f"A contract of {len(contract):,}",
+            f"{len(joined[:_LONG]):,}",
+        ],
+        (
+            [name, cut(runs, 50), cut(runs, 99), *(cut(other[name], 50) for other in others)]
+            for name, runs in short.items()
+        ),
+    )
 
 
 def main() -> None:
-    from benchmarks.stock import Stock  # these import torch, which the other benchmarks do without
-    from laya_core.engines.cuda import TorchEngine
-
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("contracts", type=Path, nargs="+")
-    sets = [read_records(path) for path in cli.parse_args().contracts]
-    rng = random.Random(0)
-    clauses = [(sample("short", rng).text + sample("short", rng).text)[:50] for _ in range(300)]
-
-    stock = Stock()
-    rows = [stock.rows([record["text"] for record in records]) for records in sets]
-    set_up, run = stock.best(rows[0])
-    best = list(map(run, rows))
-
-    def report(name: str, number: int, seconds: float, answers: Sequence[Answer] = ()) -> None:
-        rate = sum(len(record["text"]) for record in sets[number]) / seconds
-        scored = accuracy(sets[number], answers) if answers else ""
-        print(f"file {number + 1}, {name}: {rate:,.0f} characters/s, {best[number] / seconds:.2f}x best stock{scored}")
-
-    def measure(name: str, parse: Callable[[str], Answer], count: int = len(sets)) -> list[list[Answer]]:
-        results = [timed(partial(list, map(parse, [record["text"] for record in records]))) for records in sets[:count]]
-        for number, result in enumerate(results):
-            report(name, number, *result)
-        return [answers for _, answers in results]
-
-    for number, seconds in enumerate(best):
-        report(f"best stock ({set_up})", number, seconds)
-    report("usual stock", 0, stock.usual(rows[0]))
-    del stock, run
+    cli.add_argument("--chart", type=Path)
+    args = cli.parse_args()
+    sets = {f"File {at}": [one.text for one in read_texts([path])] for at, path in enumerate(args.contracts, 1)}
+    stock = Stock(texts := sets["File 1"])
+    print_table(
+        ["Stock set-up", "Tokens a second"], ([name, f"{rate:,.0f}"] for name, rate in stock.tokens_per_second.items())
+    )
 
     parser = Parser.load(device="cpu", cache_mb=0)
-    measure("library, fast", parser.parse)
-    tuned = measure("library, accurate", Parser(parser.bundle, parser.engine, 0, ACCURATE).parse)[0]
-    plain = measure(
-        "library, accurate, float32",
-        Parser(parser.bundle, TorchEngine.load(parser.bundle, "cpu"), 0, ACCURATE).parse,
-        1,
-    )[0]
-    same = [
-        a["type"] == b["type"]
-        for x, y in zip(tuned, plain, strict=True)
-        for a, b in zip(x["clauses"], y["clauses"], strict=True)
-    ]
-    print(f"int8 and float32 give the same type on {statistics.mean(same):.2%} of clauses")
-    latencies("50 characters, library", (partial(parser.parse, clause) for clause in clauses))
-    command = partial(subprocess.run, [rig.COMMAND, "parse", "--text", clauses[0]], capture_output=True, check=True)
-    print(f"50 characters, command line: {min(timed(command)[0] for _ in range(3)):.1f} s")
-
-    archive, start = build_archive(parser.bundle, rig.ROOT / "model_store"), time.perf_counter()
-    with tempfile.TemporaryDirectory() as scratch, rig.server(archive, Path(scratch), "--device", "cpu") as server:
-        print(f"server ready after {time.perf_counter() - start:.1f} s")
-        ask = partial(rig.ask, server.port, headers=rig.NO_CACHE)
-        measure("HTTP, fast", lambda text: ask(text).json())
-        latencies("50 characters, HTTP", (partial(ask, clause) for clause in clauses))
-        print("workers' memory:", ", ".join(f"{worker.memory_info().rss / 1e6:.0f} MB" for worker in server.workers()))
+    archive = build_archive(parser.bundle, rig.ROOT / "model_store")
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        field = [stack.enter_context(contenders.served(archive, mode, scratch)) for mode in MODES]
+        field += [Contender(BEST, stock.seconds)]
+        field += [contenders.library(Parser(parser.bundle, parser.engine, 0, mode)) for mode in reversed(MODES)]
+        field += [contenders.command_line(scratch), stack.enter_context(contenders.usual_recipe(scratch))]
+        rates = _throughput(field, stock, sets)
+        _latency(field, texts)
+        print_table(
+            ["Server", "First answer", "Memory"],
+            ([one.name, one.start_up, one.memory()] for one in field if one.start_up),
+        )
+    if args.chart:
+        title = "Characters a second on contracts, and against the best stock set-up"
+        args.chart.write_text(bar_chart(title, rates, BEST, ("HTTP", "Library", "Command")), "utf-8")
 
 
 if __name__ == "__main__":

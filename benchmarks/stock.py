@@ -1,98 +1,160 @@
-"""Stock BERT-base, as the usual recipe and the best set-up run it. Only the bare forward pass is timed."""
+"""The best stock way to run BERT-base on a CPU. Only its bare forward pass is timed."""
 
+import os
+import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import product
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from onnx import TensorProto, helper, numpy_helper
 
+from benchmarks.figures import timed
 from laya_core.engines.cpu import available_cores, session
 from laya_core.model.checkpoint import Checkpoint
 
 Rows = Sequence[list[int]]
-Run = Callable[[Rows], float]  # the seconds that one pass over the rows takes
+Feed = dict[str, Any]
+Runtime = tuple[str, Callable[[Feed], object], int]  # its name, a forward pass, and how many run side by side
+
+# Outside the import path, since TorchServe's workers would load OpenVINO if they could.
+PEERS = Path(sys.prefix) / "peers"
+OPERATIONS_PER_TOKEN_AND_LAYER = 2 * (4 * 768 * 768 + 2 * 768 * 3072)
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
-_USUAL_BATCH = 16
 _TOKEN_BUDGETS = (128, 512, 2048)
-_TRIAL_ROWS = 150
+_TRIAL_ROWS, _CALIBRATION_ROWS = 120, 16
+
+
+def matrix_rate() -> float:
+    """Operations a second in one large int8 product on all the cores, at its best."""
+    weight = numpy_helper.from_array(np.ones((768, 3072), np.int8), "weight")
+    rows, product = (
+        helper.make_tensor_value_info(*io, None) for io in (("rows", TensorProto.UINT8), ("product", TensorProto.INT32))
+    )
+    graph = helper.make_graph(
+        [helper.make_node("MatMulInteger", ["rows", "weight"], ["product"])], "rate", [rows], [product], [weight]
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+        (path := Path(scratch) / "rate.onnx").write_bytes(model.SerializeToString())
+        run = partial(session(path, available_cores()).run, None, {"rows": np.ones((1024, 768), np.uint8)})
+    return 2 * 1024 * 768 * 3072 / min(timed(run)[0] for _ in range(50))
 
 
 class Stock:
-    def __init__(self) -> None:
+    """int8, in length-sorted batches, on the runtime, batch size and use of the cores that prove fastest."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
         source = Checkpoint()
         self._tokeniser = transformers.AutoTokenizer.from_pretrained(source.name, revision=source.revision)
-        self._load = partial(transformers.AutoModel.from_pretrained, source.name, revision=source.revision)
+        rows = self.rows(texts)
+        sample = rows[:: max(1, len(rows) // _TRIAL_ROWS)]
+        with tempfile.TemporaryDirectory() as scratch:
+            plain = self._export(
+                transformers.AutoModel.from_pretrained(source.name, revision=source.revision), Path(scratch)
+            )
+            runtimes = [*self._onnx_runtime(plain), *self._openvino(plain, sample)]
+        trials = {}
+        for name, forward, side_by_side in runtimes:
+            self._time(forward, side_by_side, 512, sample[:8])
+            for budget in _TOKEN_BUDGETS:
+                run = partial(self._time, forward, side_by_side, budget)
+                trials[f"{name}, {side_by_side} side by side, {budget} tokens a batch"] = run(sample), run
+        self.tokens_per_second = {name: sum(map(len, sample)) / seconds for name, (seconds, _) in trials.items()}
+        self._for_many = min(trials.values(), key=lambda trial: trial[0])[1]
+        alone = [partial(self._time, forward, 1, 512) for _, forward, side_by_side in runtimes if side_by_side == 1]
+        self._for_few = min(alone, key=lambda run: sum(run([row]) for row in sample[::10]))
 
     def rows(self, texts: Sequence[str]) -> Rows:
         """Each different paragraph once, sorted by length and cut at 512 tokens."""
         lines = dict.fromkeys(line.strip() for text in texts for line in text.splitlines() if line.strip())
         return sorted(self._tokeniser(list(lines), truncation=True, max_length=512)["input_ids"], key=len)
 
-    def _padded(self, rows: Rows) -> dict[str, Any]:
-        batch = self._tokeniser.pad({"input_ids": list(rows)}, return_tensors="pt")
-        return {**batch, "token_type_ids": torch.zeros_like(batch["input_ids"])}
+    def seconds(self, texts: Sequence[str]) -> float:
+        rows = self.rows(texts)
+        return (self._for_many if sum(map(len, rows)) > 1024 else self._for_few)(rows)
 
-    def usual(self, rows: Rows) -> float:
-        """float32 `transformers`, in batches of 16."""
-        model = self._load().eval()
-        batches = [self._padded(rows[at : at + _USUAL_BATCH]) for at in range(0, len(rows), _USUAL_BATCH)]
-        with torch.inference_mode():
-            model(**batches[len(batches) // 2])
+    def _padded(self, rows: Rows) -> Feed:
+        batch = self._tokeniser.pad({"input_ids": list(rows)}, return_tensors="np")
+        return {**batch, "token_type_ids": np.zeros_like(batch["input_ids"])}
+
+    def _time(self, forward: Callable[[Feed], object], side_by_side: int, budget: int, rows: Rows) -> float:
+        groups: list[list[list[int]]] = [[]]
+        for row in rows:
+            groups += [[]] * bool(groups[-1] and (len(groups[-1]) + 1) * len(row) > budget)
+            groups[-1].append(row)
+        batches = [self._padded(group) for group in reversed(groups)]
+        with ThreadPoolExecutor(side_by_side) as pool:
             start = time.perf_counter()
-            for batch in batches:
-                model(**batch)
-        return time.perf_counter() - start
+            list((pool.map if side_by_side > 1 else map)(forward, batches))
+            return time.perf_counter() - start
 
-    def _int8_graph(self, folder: Path) -> Path:
-        """Exported, with its layers fused and its weights in int8, by ONNX Runtime's own tools."""
-        from onnxruntime.quantization import quantize_dynamic
-        from onnxruntime.transformers.optimizer import optimize_model
-
-        plain, fused, small = (folder / f"{name}.onnx" for name in ("plain", "fused", "int8"))
+    def _export(self, model: Any, folder: Path) -> Path:
+        example = self._padded([[101, 102], [101]])
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                _Exportable(self._load().eval()),
-                tuple(self._padded([[101, 102], [101]])[name] for name in _INPUTS),
-                str(plain),
+                _Exportable(model.eval()),
+                tuple(torch.from_numpy(example[name]) for name in _INPUTS),
+                str(path := folder / "plain.onnx"),
                 input_names=list(_INPUTS),
                 dynamic_axes={name: {0: "batch", 1: "length"} for name in _INPUTS},
                 opset_version=17,
                 dynamo=False,
             )
+        return path
+
+    def _onnx_runtime(self, plain: Path) -> Iterator[Runtime]:
+        """Its layers fused and its weights in int8, by ONNX Runtime's own tools."""
+        from onnxruntime.quantization import quantize_dynamic
+        from onnxruntime.transformers.optimizer import optimize_model
+
+        fused, small = plain.with_stem("fused"), plain.with_stem("int8")
         optimize_model(str(plain), "bert", num_heads=12, hidden_size=768).save_model_to_file(str(fused))
         quantize_dynamic(fused, small, extra_options={"DefaultTensorType": 1})
-        return small
+        for threads in sorted({1, available_cores()}):
+            yield "ONNX Runtime", partial(session(small, threads).run, None), available_cores() // threads
 
-    def _run(self, loaded: Any, side_by_side: int, budget: int, rows: Rows) -> float:
-        groups: list[list[list[int]]] = [[]]
-        for row in rows:
-            groups += [[]] * bool(groups[-1] and (len(groups[-1]) + 1) * len(row) > budget)
-            groups[-1].append(row)
-        batches = [{name: array.numpy() for name, array in self._padded(group).items()} for group in reversed(groups)]
-        with ThreadPoolExecutor(side_by_side) as pool:
-            start = time.perf_counter()
-            list(pool.map(partial(loaded.run, None), batches))
-            return time.perf_counter() - start
+    def _openvino(self, plain: Path, sample: Rows) -> Iterator[Runtime]:
+        """Static int8, by NNCF's preset for transformers."""
+        os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", NNCF_CI="1", CI="true")  # each turns off some telemetry
+        sys.path.append(str(PEERS))
+        import nncf
+        import openvino
 
-    def best(self, rows: Rows) -> tuple[str, Run]:
-        """int8 on ONNX Runtime, with the batch size and use of the cores that are fastest on a sample of `rows`."""
-        cores = available_cores()
-        with tempfile.TemporaryDirectory() as scratch:
-            graph = self._int8_graph(Path(scratch))
-            sessions = {threads: session(graph, threads) for threads in {1, cores}}
-        runs: dict[str, Run] = {
-            f"{budget} tokens a batch, {threads} thread(s) each": partial(self._run, loaded, cores // threads, budget)
-            for (threads, loaded), budget in product(sessions.items(), _TOKEN_BUDGETS)
-        }
-        return min(runs.items(), key=lambda run: run[1](rows[:: max(1, len(rows) // _TRIAL_ROWS)]))
+        core, cores = openvino.Core(), available_cores()
+        examples = [self._padded([row]) for row in sample[:: max(1, len(sample) // _CALIBRATION_ROWS)]]
+        model = nncf.quantize(
+            core.read_model(plain),
+            nncf.Dataset(examples),
+            subset_size=len(examples),
+            model_type=nncf.ModelType.TRANSFORMER,
+            advanced_parameters=nncf.AdvancedQuantizationParameters(disable_bias_correction=True),
+        )
+        for streams in sorted({1, cores}):
+            options = {
+                "NUM_STREAMS": streams,
+                "INFERENCE_NUM_THREADS": cores,
+                "ENABLE_HYPER_THREADING": True,
+                "ENABLE_CPU_PINNING": False,
+            }
+            compiled, requests = core.compile_model(model, "CPU", options), SimpleQueue[Any]()
+            for _ in range(streams):
+                requests.put(compiled.create_infer_request())
+            yield "OpenVINO", partial(_infer, requests), streams
+
+
+def _infer(requests: SimpleQueue[Any], feed: Feed) -> None:
+    (request := requests.get()).infer(feed, share_outputs=True)
+    requests.put(request)
 
 
 def _by_head(rows: torch.Tensor) -> torch.Tensor:

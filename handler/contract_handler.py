@@ -15,10 +15,12 @@ from ts.context import Context
 from ts.torch_handler.base_handler import BaseHandler
 
 from laya_core import InputError, Parser
+from laya_core.loop.queue import ReviewQueue
+from laya_core.model.bundle import EXTENSION, HOOKS
 from laya_core.parser import Job, Outcome
 from laya_core.serving import headers, wire
-from laya_core.serving.settings import FAILED, LONG_MODEL_NAME, READY, WARM_UP, Settings
-from laya_core.serving.worker import run_batch
+from laya_core.serving.settings import FAILED, LONG_SUFFIX, READY, WARM_UP, Settings
+from laya_core.serving.worker import queued, run_batch
 
 logger = logging.getLogger(__name__)
 # The JVM would take a core from the model to read this line, which TorchServe logs before each batch.
@@ -27,16 +29,21 @@ logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("Bac
 
 class ContractHandler(BaseHandler):
     def initialize(self, context: Context) -> None:
-        if context.model_name == LONG_MODEL_NAME:
+        if context.model_name.endswith(LONG_SUFFIX):
             os.nice(5)  # before the engine starts its threads: short texts get the cores first
         try:
             self.settings = settings = Settings.read(context.model_yaml_config.get("handler", {}))
+            folder = Path(context.system_properties["model_dir"])
+            schema, hooks = (folder / name if (folder / name).exists() else None for name in (EXTENSION, HOOKS))
+            self.queue = ReviewQueue(Path(settings.queue), create=True) if settings.queue else None
             self.parser = Parser.load(
-                Path(context.system_properties["model_dir"]) / "bundle",
+                folder / "bundle",
                 device=settings.device_for(context.system_properties["gpu_id"]),
                 threads=settings.threads or None,
                 cache_mb=settings.cache_mb,
                 mode=settings.mode,
+                schema=schema,
+                hooks=hooks,
             )
             if settings.warm_file:
                 self.parser.cache.load(Path(settings.warm_file))
@@ -61,7 +68,10 @@ class ContractHandler(BaseHandler):
         ]
 
     def inference(self, data: list[wire.Request]) -> Iterator[Outcome | InputError]:
-        return run_batch(self.parser, [request.job for request in data])
+        for request, result in zip(data, run_batch(self.parser, [request.job for request in data]), strict=True):
+            if self.queue and request.may_queue and isinstance(request.job, Job) and isinstance(result, Outcome):
+                result = queued(self.queue, self.parser, request.job, result, request.rejected)
+            yield result
 
     def postprocess(self, data: Iterable[tuple[wire.Request, Outcome | InputError]]) -> list[bytes]:
         bodies = []

@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from laya_core.checks import check_contract, check_literals
+from laya_core.checks import check_contract, check_custom, check_literals
 from laya_core.context import clause_logits, settle_types
 from laya_core.contract import read_contract
 from laya_core.fields import read_fields
@@ -37,6 +37,7 @@ class Answer(TypedDict):
     clauses: list[dict[str, Any]]
     fields: list[dict[str, Any]]
     findings: list[dict[str, Any]]
+    decisions: NotRequired[list[dict[str, Any]]]  # under a schema with tables
     text: NotRequired[str]  # of a Word or PDF file
 
 
@@ -53,9 +54,12 @@ def _overall_type(types: Sequence[str], chances: Floats, lengths: Sequence[int],
     cover: Counter[str] = Counter()
     for name, length in zip(types, lengths, strict=True):
         cover[name] += length
-    rule = schema.document
-    unlike = sum(cover[name] for name in rule.unlike)
-    if len(cover.keys() - rule.unlike) >= rule.min_types and cover.keys() & rule.marks and 2 * unlike < cover.total():
+    if (
+        (rule := schema.document)
+        and len(cover.keys() - rule.unlike) >= rule.min_types
+        and cover.keys() & rule.marks
+        and 2 * sum(cover[name] for name in rule.unlike) < cover.total()
+    ):
         return rule.type, float(np.average(chances.max(1), weights=lengths))
     name = cover.most_common(1)[0][0]
     own = [length * (other == name) for other, length in zip(types, lengths, strict=True)]
@@ -80,11 +84,18 @@ def answer(
     found, joined = mentions(marked), without_wraps(text, clauses)
     pairs = list(twins(joined, found))
     fields = read_fields(text, marked, readings, types, found, pairs, schema, tier.calibration)
-    findings = check_literals(text, found, pairs)
+    findings = check_literals(text, found, pairs, schema)
     # A term that ends before it starts still states both dates; only a value that is wrong in itself is withheld.
     summary = summarise(joined, fields, types, {span for finding in findings for span in finding.spans}, schema)
-    contract = read_contract(joined, marked, types, fields, found, pairs, summary, schema, overall)
-    findings = sorted([*findings, *(check_contract(contract) if contract else ())], key=lambda finding: finding.spans)
+    whole = not schema.document or overall == schema.document.type
+    contract = read_contract(joined, marked, types, fields, found, pairs, summary, schema, whole)
+    findings += [
+        *(check_contract(contract) if contract else ()),
+        *check_custom(text, fields, schema, clauses[0].span, whole),
+    ]
+    findings.sort(key=lambda finding: finding.spans)
+    if len(schema.types) == 1:  # with no type to be unsure of, the answer is as sure as its least sure field
+        confidence = min((field.confidence for field in fields), default=confidence)
     faulty = {span for finding in findings if finding.severity == "error" for span in finding.spans}
     faulty_starts, faulty_ends = {start for start, _ in faulty}, {end for _, end in faulty}
     starts = [clause.span[0] for clause in clauses]

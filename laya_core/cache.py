@@ -14,8 +14,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from laya_core.errors import SetupError
-from laya_core.markers import ModelInput
 from laya_core.model.batch import Reading
+from laya_core.model.inputs import ModelInput
 
 _OVERHEAD = 900  # bytes of Python objects around one entry's arrays
 _PROTECTED_SHARE = 0.8
@@ -80,7 +80,7 @@ class ClauseCache:
         readings = entries.values()
         tensors = {
             "keys": np.frombuffer(b"".join(entries), np.uint8).reshape(-1, _KEY_BYTES),
-            "shapes": np.array([(reading.path, len(reading.roles), len(reading.tags)) for reading in readings]),
+            "shapes": np.array([(reading.path or 0, len(reading.roles), len(reading.tags)) for reading in readings]),
             "types": np.stack([reading.types for reading in readings]),
             "roles": np.concatenate([reading.roles for reading in readings]),
             "tags": np.concatenate([reading.tags for reading in readings]),

@@ -89,9 +89,11 @@ def evidence(clauses: Sequence[Clause], logits: Floats) -> tuple[Floats, Floats]
 def correction(sources: Any, traits: Any, weights: Mapping[str, Any]) -> Any:
     """Logits (clauses, types). It takes NumPy arrays, or in training torch tensors."""
     # One part weighs each type's own evidence, alike for all types. The other lets any type speak for any other.
-    alike = sources @ weights["alike_sources"] + (traits @ weights["alike_traits"])[:, None] + weights["alike_bias"]
-    across = sources.reshape(len(sources), -1) @ weights["across_sources"] + traits @ weights["across_traits"]
-    return alike.clip(0) @ weights["alike_out"] + (across + weights["across_bias"]).clip(0) @ weights["across_out"]
+    # Each clause has its own small products. A large one wakes BLAS threads, which spin on the engine's cores.
+    flat, traits = sources.reshape(len(sources), 1, -1), traits[:, None]
+    alike = sources @ weights["alike_sources"] + traits @ weights["alike_traits"] + weights["alike_bias"]
+    across = flat @ weights["across_sources"] + traits @ weights["across_traits"] + weights["across_bias"]
+    return alike.clip(0) @ weights["alike_out"] + (across.clip(0) @ weights["across_out"])[:, 0]
 
 
 def opinions(clauses: Sequence[Clause], model: Floats, ngrams: Floats, weights: Mapping[str, Floats]) -> Floats:

@@ -51,30 +51,33 @@ def _as_written(text: str, index: int, body: View, name: str, span: Span, confid
     return Field(name, body.span(*span), index, value, {}, confidence)
 
 
-def _tagged(text: str, index: int, item: MarkedClause, logits: Floats, schema: Schema) -> Iterator[Field]:
-    body, spans = item.clause.body, [span for window in item.windows for span in window.spans]
+def _tagged(text: str, index: int, item: MarkedClause, logits: Floats, floor: float, schema: Schema) -> Iterator[Field]:
+    body = item.clause.body
+    spans = [span for window in item.windows for span in window.spans]
     for field, first, last, confidence in tagged_spans(logits):
-        start, end = _trim(body.text, spans[first][0], spans[last][1])
         spec = schema.fields[name := schema.tagged[field]]
+        start, end = spans[first][0], spans[last][1]
+        start, end = (start, end) if spec.exact else _trim(body.text, start, end)
         if spec.tail and (rest := re.compile(spec.tail).match(body.text, end)):
             end = rest.end()
         words = body.text[start:end]
-        is_stray = len(words) == 1 and confidence < _SURE
+        is_stray = confidence < (_SURE if len(words) == 1 and not spec.exact else floor)
         if not (is_stray or _WORDLESS.fullmatch(words)) and re.search(spec.holds, words):
             yield _as_written(text, index, body, name, (start, end), confidence)
+
+
+def _by_pattern(text: str, index: int, body: View, schema: Schema) -> Iterator[Field]:
     for name, spec in schema.fields.items():
         for match in re.finditer(spec.pattern, body.text) if spec.pattern and not (spec.once and index) else ():
             yield _as_written(text, index, body, name, match.span(1), spec.pattern_confidence)
 
 
-def _by_label(name: str, label: str, schema: Schema) -> str | None:
+def _by_label(name: str, body: str, start: int, schema: Schema) -> str | None:
     """The model confuses the dates of a form, where each stands alone after its label."""
-    if (veto := schema.fields[name].never_after) and re.search(veto, label):
+    if (veto := schema.fields[name].never_after) and re.search(veto, label_before(body, start)):
         return None
-    overruling = (
-        other for other, spec in schema.fields.items() if name in spec.over and re.search(spec.label or "", label)
-    )
-    return next(overruling, name)
+    rivals = ((other, spec.label or "") for other, spec in schema.fields.items() if name in spec.over)
+    return next((other for other, label in rivals if re.search(label, label_before(body, start))), name)
 
 
 def _with_roles(
@@ -90,8 +93,8 @@ def _with_roles(
         literal, roles = mention.literal, schema.roles_of_kind[mention.literal.kind]
         scores = log_softmax(row[roles])
         role = schema.roles[roles[scores.argmax()]]
-        label = label_before(marked[mention.clause].clause.body.text, literal.start)
-        if name := role and _by_label(role, label, schema):
+        role = literal.kind if literal.kind in schema.slots else role
+        if name := role and _by_label(role, marked[mention.clause].clause.body.text, literal.start, schema):
             yield Field(name, mention.span, mention.clause, literal.value, literal.details, float(np.exp(scores.max())))
 
 
@@ -108,9 +111,12 @@ def read_fields(
     """The document's fields, in order."""
     roles = np.concatenate([window.roles for windows in readings for window in windows]) * calibration["role_scale"]
     candidates = list(_with_roles(marked, found, twins, roles, schema))
+    floor = float(calibration["tag_floor"][0]) if "tag_floor" in calibration else 0.0
     for index, (item, windows) in enumerate(zip(marked, readings, strict=True)):
-        tags = np.concatenate([window.tags for window in windows]) * calibration["tag_scale"]
-        candidates += _tagged(text, index, item, tags, schema)
+        if windows[0].tags.shape[1] > 1:
+            tags = np.concatenate([window.tags for window in windows]) * calibration["tag_scale"]
+            candidates += _tagged(text, index, item, tags, floor, schema)
+        candidates += _by_pattern(text, index, item.clause.body, schema)
 
     # A span swallows what is inside it, such as the 三元 of 三元桥. Between equals, the literal has the better value.
     fields: list[Field] = []
@@ -118,8 +124,8 @@ def read_fields(
     for field in sorted(candidates, key=lambda field: (field.span[0], -field.span[1])):
         repeated = schema.fields[field.name].once and field.name in seen
         swallowed = field.span[0] < covered and not schema.fields[field.name].nests
-        if not (repeated or swallowed or types[field.clause] in schema.off_topic):
+        if field.name in schema.slots or not (repeated or swallowed or types[field.clause] in schema.off_topic):
             fields.append(field)
             seen.add(field.name)
-            covered = covered if schema.fields[field.name].nests else field.span[1]
+            covered = covered if schema.fields[field.name].nests else max(covered, field.span[1])
     return fields

@@ -1,35 +1,63 @@
 """The gate: the clauses of a document that n-grams can settle, so that the network need not read them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from laya_core.context import settle_types
+from laya_core.context import log_softmax, settle_types
 from laya_core.engines.ngrams import NgramEngine
-from laya_core.markers import ModelInput
 from laya_core.model.batch import Floats, Reading
 from laya_core.prepare import MarkedClause
+from laya_core.schema import Schema
 
 MODES = FAST, ACCURATE = "fast", "accurate"
 
 _MIN_CLAUSES = 8  # in fewer, context says little and there is little to save
-_SURE_OF_TYPE = 0.9
-_MAY_NAME = 0.05
+_UPPER_TOKENS = 10  # what a window costs the network beyond its own tokens
+_MAX_TOKENS = 170  # a longer clause counts as this long, so that one in real doubt is always read
 
 
-def settled(
-    marked: Sequence[MarkedClause], logits: Floats, ngrams: NgramEngine, weights: Mapping[str, Floats], n_roles: int
-) -> dict[ModelInput, Reading]:
-    """Readings for the windows of each clause that has a sure type and no field. `logits` are the n-gram model's."""
-    if len(marked) < _MIN_CLAUSES:
-        return {}
-    is_sure = settle_types([item.clause for item in marked], logits, logits, weights).max(1) > _SURE_OF_TYPE
-    readings, needed = {}, set[ModelInput]()
-    for item, types, sure in zip(marked, logits, is_sure, strict=True):
-        if not sure or item.literals or any(ngrams.name_chance(window) > _MAY_NAME for window in item.inputs):
-            needed.update(item.inputs)
-            continue
+@dataclass(frozen=True)
+class Gate:
+    """The defaults are those of `fast` mode."""
+
+    doubt_per_token: float = 0.003  # the chance of a wrong type that is worth one token of the network's time
+    sure_of_role: float = 0.9
+    may_name: float = 0.1
+
+    def _readings(
+        self, item: MarkedClause, types: Floats, ngrams: NgramEngine, scale: Floats, schema: Schema
+    ) -> list[Reading] | None:
+        """None if the clause may hold a tagged field, or a literal's role is in doubt."""
+        readings = []
         for window in item.windows:
-            no_roles, no_tags = np.zeros((0, n_roles), np.float32), np.zeros((len(window.spans), 1), np.float16)
-            readings[window.input] = Reading(0, types, no_roles, no_tags)
-    return {window: reading for window, reading in readings.items() if window not in needed}
+            if schema.tagged and ngrams.name_chance(window.input) > self.may_name:
+                return None
+            roles = ngrams.role_logits(window.input)
+            for literal, row in zip(window.literals, roles * scale, strict=True):
+                if np.exp(log_softmax(row[schema.roles_of_kind[literal.kind]]).max()) <= self.sure_of_role:
+                    return None
+            readings.append(Reading.untagged(window.input, types, roles))
+        return readings
+
+    def settled(
+        self,
+        marked: Sequence[MarkedClause],
+        logits: Floats,
+        ngrams: NgramEngine,
+        weights: Mapping[str, Floats],
+        schema: Schema,
+    ) -> dict[int, list[Reading]]:
+        """The readings of each settled clause, by its index. `logits` and `weights` are the n-gram model's."""
+        if len(marked) < _MIN_CLAUSES:
+            return {}
+        doubts = 1 - settle_types([item.clause for item in marked], logits, logits, weights).max(1)
+        found = {}
+        for index, (item, types, doubt) in enumerate(zip(marked, logits, doubts.tolist(), strict=True)):
+            cost = min(sum(len(window.input.ids) + _UPPER_TOKENS for window in item.windows), _MAX_TOKENS)
+            if doubt < self.doubt_per_token * cost and (
+                readings := self._readings(item, types, ngrams, weights["role_scale"], schema)
+            ):
+                found[index] = readings
+        return found

@@ -12,30 +12,10 @@ from pathlib import Path
 
 from tokenizers.models import WordPiece
 
+from laya_core.model.inputs import ROW, ModelInput
 from laya_core.text.normalise import letter_spaced
-from laya_core.values import Literal
+from laya_core.values import FINDERS, Literal
 
-# Rows 1 to 99 of the vocabulary are unused. Each reserved row starts training as the mean of the tokens beside it.
-# Rows are numbered in this order and bundles depend on it, so only append.
-RESERVED = {
-    "anchor": "[CLS]",
-    "boundary": "|",
-    "exit": "[SEP]",
-    "blank": "_",
-    "space": "/",
-    "money": "元 钱",
-    "date": "年 月 日",
-    "period": "天 期",
-    "rate": "%",
-    "id_card": "证 号",
-    "credit_code": "码 号",
-    "phone": "话 号",
-    "email": "@",
-    "account": "账 号",
-    "plate": "车 牌",
-    "number": "500 万",
-}
-ROW = {name: row for row, name in enumerate(RESERVED, start=1)}
 WINDOW = 160  # text tokens in one pass; a longer clause is read in several windows
 
 _PIECE = re.compile(
@@ -44,19 +24,6 @@ _PIECE = re.compile(
 )
 
 Token = tuple[int, int, int]  # id, then start and end in the clause's body
-
-
-@dataclass(frozen=True, slots=True)
-class ModelInput:
-    """All that the model sees of one window, so equal inputs have equal readings."""
-
-    ids: tuple[int, ...]  # the anchor is first and the exit last
-    text_start: int  # position of the first token after the anchor and prefix
-
-    @property
-    def queries(self) -> list[int]:
-        """Positions that go through the upper layers: the exit, then each literal's opening boundary."""
-        return [len(self.ids) - 1, *[at for at, token in enumerate(self.ids) if token == ROW["boundary"]][::2]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +70,10 @@ class Tokeniser:
         position = 0
         for literal in literals:
             tokens += self._tokens(body, position, literal.start, letter_spacing)
-            tokens += [(ROW[name], literal.start, literal.end) for name in ("boundary", literal.kind, "boundary")]
+            row = ROW[
+                literal.kind if literal.kind in FINDERS else "account"
+            ]  # a schema's own kinds read as an identifier
+            tokens += [(token, literal.start, literal.end) for token in (ROW["boundary"], row, ROW["boundary"])]
             position = literal.end
         tokens += self._tokens(body, position, len(body), letter_spacing)
 

@@ -14,11 +14,13 @@ from laya_core.engines import Engine, choose_device, load_engine
 from laya_core.engines.ngrams import NgramEngine
 from laya_core.errors import InputError, SetupError
 from laya_core.files import file_text, is_file, plain_text, read_bytes
-from laya_core.gate import FAST, MODES, settled
-from laya_core.markers import ModelInput, Tokeniser
+from laya_core.gate import FAST, MODES, Gate
+from laya_core.markers import Tokeniser
 from laya_core.model.batch import Floats, Reading
 from laya_core.model.bundle import CALIBRATION, FALLBACK, SHIPPED, VOCABULARY, Bundle
+from laya_core.model.inputs import ModelInput
 from laya_core.prepare import MarkedClause, prepare
+from laya_core.tables import decisions
 
 CACHE_MEGABYTES = 64
 _GROUP_CHARACTERS = 100_000  # texts share model batches up to this much, which bounds memory
@@ -38,8 +40,19 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
+class Grounds:
+    """What an answer was drawn from."""
+
+    marked: list[MarkedClause]
+    readings: list[list[Reading]]  # of each clause's windows
+    second: Floats  # the n-gram model's logits of each clause's type
+    tier: Tier
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
     answer: Answer
+    grounds: Grounds
     seconds: dict[str, float]  # by stage; `model` is this text's share of its batches, by tokens
     cache_hits: int
     cache_misses: int
@@ -49,9 +62,9 @@ class Outcome:
 class _Pending:
     job: Job
     marked: list[MarkedClause]
-    second: Floats  # the n-gram model's logits of each clause's type
-    known: dict[ModelInput, Reading]
-    hits: int
+    second: Floats
+    settled: dict[int, list[Reading]]  # by n-grams
+    hits: dict[ModelInput, Reading]
     unread: list[ModelInput]
     seconds: float
 
@@ -63,6 +76,7 @@ class Parser:
         if mode not in MODES:
             raise SetupError(f"the mode must be fast or accurate, not {mode!r}")
         self.mode = mode
+        self.gate = Gate() if mode == FAST else None
         self.bundle = bundle
         self.engine = engine
         self.cache = ClauseCache(f"{bundle.name} in {engine.precision}", cache_mb)
@@ -81,13 +95,16 @@ class Parser:
         threads: int | None = None,
         cache_mb: float = CACHE_MEGABYTES,
         mode: str = FAST,
+        schema: str | os.PathLike[str] | None = None,
+        hooks: str | os.PathLike[str] | None = None,
     ) -> "Parser":
         """Load the shipped model, or the bundle in the folder `model`. `device` is auto, cpu, cuda or cuda:N.
 
         In `accurate` mode the network reads every clause; in `fast` mode, those that n-grams cannot settle.
+        `schema` is a file that adds to the model's own schema, and `hooks` a Python file; see docs/schemas.md.
         """
         chosen = choose_device(device)
-        bundle = Bundle.open(Path(model) if model else SHIPPED)
+        bundle = Bundle.open(Path(model or SHIPPED), *(Path(name) if name else None for name in (schema, hooks)))
         return cls(bundle, load_engine(bundle, chosen, threads), cache_mb, mode)
 
     @property
@@ -129,18 +146,19 @@ class Parser:
     def _prepare(self, job: Job) -> _Pending | InputError:
         start = perf_counter()
         try:
-            marked = prepare(job.text, self._tokeniser)
+            marked = prepare(job.text, self._tokeniser, self.bundle.schema)
         except InputError as error:
             return error
-        inputs = list(dict.fromkeys(window for item in marked for window in item.inputs))
         second = np.stack([self._ngrams.clause_logits(item.inputs) for item in marked])
-        known = dict(zip(inputs, self._ngrams.read(inputs), strict=True)) if job.fall_back else {}
-        if self.mode == FAST and not job.fall_back:
-            known = settled(marked, second, self._ngrams, self._fallback.calibration, len(self.bundle.schema.roles))
-        wanted = [item for item in inputs if item not in known]
+        settled = {}
+        if job.fall_back:
+            settled = dict(enumerate(self._ngrams.read(item.inputs) for item in marked))
+        elif self.gate:
+            settled = self.gate.settled(marked, second, self._ngrams, self._fallback.calibration, self.bundle.schema)
+        wanted = dict.fromkeys(w.input for at, item in enumerate(marked) if at not in settled for w in item.windows)
         hits = {item: hit for item in wanted if self._uses_cache(job) and (hit := self.cache.get(item))}
         unread = [item for item in wanted if item not in hits]
-        return _Pending(job, marked, second, known | hits, len(hits), unread, perf_counter() - start)
+        return _Pending(job, marked, second, settled, hits, unread, perf_counter() - start)
 
     def _uses_cache(self, job: Job) -> bool:
         return self._caching and job.use_cache and not job.fall_back
@@ -157,11 +175,24 @@ class Parser:
         start, job, cached = perf_counter(), entry.job, self._uses_cache(entry.job)
         for item in entry.unread if cached else ():
             self.cache.put(item, fresh[item])
-        readings = [[entry.known.get(w.input) or fresh[w.input] for w in item.windows] for item in entry.marked]
+        readings = [
+            entry.settled.get(at) or [entry.hits.get(one) or fresh[one] for one in item.inputs]
+            for at, item in enumerate(entry.marked)
+        ]
         tier = self._fallback if job.fall_back else self._model
-        result = answer(job.text, entry.marked, readings, entry.second, self.bundle.schema, tier)
+        result = answer(job.text, entry.marked, readings, entry.second, schema := self.bundle.schema, tier)
+        if schema.tables:
+            result["decisions"] = steps = list(decisions(job.text, entry.marked, result["type"], self._ngrams, schema))
+            result["summary"] |= {step["name"]: step["value"] for step in steps[1:]}
+            result["needs_review"] |= any(step["value"] is None for step in steps)
         if job.extracted:
             result["text"] = job.text
         model = per_token * sum(len(item.ids) for item in entry.unread)
         seconds = {"text": entry.seconds, "model": model, "answer": perf_counter() - start}
-        return Outcome(result, seconds, entry.hits, len(entry.unread) * cached)
+        return Outcome(
+            result,
+            Grounds(entry.marked, readings, entry.second, tier),
+            seconds,
+            len(entry.hits),
+            len(entry.unread) * cached,
+        )

@@ -1,6 +1,6 @@
 """Decode per-token tags into spans."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -35,15 +35,21 @@ def _best_tags(scores: Floats) -> list[int]:
     return path[::-1]
 
 
+def spans_of(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """Each span's field, and its first and last token."""
+    for first, tag in enumerate(tags):
+        if tag % 2:
+            last = first
+            while last + 1 < len(tags) and tags[last + 1] == tag + 1:
+                last += 1
+            yield int(tag) // 2, first, last
+
+
 def tagged_spans(logits: Floats) -> Iterator[tuple[int, int, int, float]]:
     """Each span's field, first and last token, and the probability of its least sure tag."""
     if not logits.argmax(1).any():
         return
     scores = log_softmax(logits)
     tags = _best_tags(scores)
-    for first, tag in enumerate(tags):
-        if tag % 2:
-            last = first
-            while last + 1 < len(tags) and tags[last + 1] == tag + 1:
-                last += 1
-            yield int(tag) // 2, first, last, float(np.exp(min(scores[at, tags[at]] for at in range(first, last + 1))))
+    for field, first, last in spans_of(tags):
+        yield field, first, last, float(np.exp(min(scores[at, tags[at]] for at in range(first, last + 1))))

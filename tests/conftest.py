@@ -7,6 +7,7 @@ from laya_core import Parser
 from laya_core.markers import Tokeniser
 from laya_core.model.bundle import VOCABULARY, Bundle
 from laya_core.serving.archive import build_archive
+from tests.tiny import save_tiny_bert
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +39,13 @@ def archive(bundle):
 def server(archive, tmp_path_factory):
     with rig.server(archive, tmp_path_factory.mktemp("server"), "--device", "cpu") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(bundle, tmp_path_factory):
+    return save_tiny_bert(tmp_path_factory.mktemp("bert"), bundle)
+
+
+@pytest.fixture(scope="session")
+def schema(bundle):
+    return bundle.schema

@@ -3,8 +3,8 @@ import pytest
 
 from laya_core import Parser, SetupError
 from laya_core.cache import ClauseCache
-from laya_core.markers import ModelInput
 from laya_core.model.batch import Reading
+from laya_core.model.inputs import ModelInput
 from laya_core.parser import Job
 
 READING = Reading(0, np.zeros(18, np.float32), np.zeros((0, 20), np.float32), np.zeros((30, 17), np.float16))

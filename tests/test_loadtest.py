@@ -59,9 +59,9 @@ def test_fallback_answers_are_counted_apart(server, tmp_path):
     assert (result.returncode, total["failures"], total["qps"], total["fallbacks"]) == (1, "0", "0", total["requests"])
 
 
-def test_texts_differ_for_the_model(tokeniser):
+def test_texts_differ_for_the_model(tokeniser, schema):
     rng = random.Random(0)
-    assert len({prepare(sample("short", rng).text, tokeniser)[0].windows[0].input for _ in range(200)}) > 198
+    assert len({prepare(sample("short", rng).text, tokeniser, schema)[0].windows[0].input for _ in range(200)}) > 198
     assert {len(sample("512", rng).text) for _ in range(200)} == {512}
 
 

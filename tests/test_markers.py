@@ -1,11 +1,15 @@
 from laya_core import InputError
-from laya_core.markers import ROW, WINDOW
+from laya_core.markers import WINDOW
+from laya_core.model.inputs import ROW
 from laya_core.prepare import prepare
+from laya_core.schema import Schema
 from tests import junk
+
+SCHEMA = Schema.read()
 
 
 def inputs(text, tokeniser):
-    return [window.input for item in prepare(text, tokeniser) for window in item.windows]
+    return [window.input for item in prepare(text, tokeniser, SCHEMA) for window in item.windows]
 
 
 def test_markers_surround_the_clause_and_its_literals(tokeniser):
@@ -31,7 +35,7 @@ def test_capitals_and_quotes_are_known(tokeniser):
 def test_windows_cover_every_literal_and_the_last_character(tokeniser):
     for text in [*junk.texts(100, longest=900), "付1元" * 400, "字" * 1000]:
         try:
-            marked = prepare(text, tokeniser)
+            marked = prepare(text, tokeniser, SCHEMA)
         except InputError:
             continue
         for item in marked:

@@ -48,7 +48,7 @@ def test_findings_are_printed_and_jump_to_their_place(page, tmp_path):
 def test_a_documents_markup_stays_text(page, parser):
     text = '甲方：<b>澄湾"公司</b>\n总价<img src=x>壹万元整（￥1,000.00）{{ 7 * 7 }}\x1b[2J'
     answer = parser.parse(text)
-    page.set_content(review_page("<i>a</i>", text, answer))
+    page.set_content(review_page("<i>a</i>", text, answer).decode())
     assert page.locator("b, i, img").count() == 0
     assert "".join(page.locator("main p").all_text_contents()) == text.replace("\n", "")
     assert "\x1b" not in review_text(text.replace("<img src=x>", "\x1b[2J1234567"), answer)

@@ -17,7 +17,7 @@ from laya_core.serving import wire
 def _shaped(record: Body, chosen_format: str | None) -> Body:
     if chosen_format != "legacy" or "error" in record:
         return record
-    return {key: record[key] for key in ("file", "line", "id", "result") if key in record}
+    return {key: record[key] for key in ("file", "line", "record", "id", "result") if key in record}
 
 
 class Progress:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from laya_core.checks import blanks, forum, interest, names, payments, terms
+from laya_core.checks.custom import check_custom
 from laya_core.checks.finding import Finding
 from laya_core.checks.literals import amount_mismatches, faulty_literals
 from laya_core.contract import Contract
 from laya_core.mentions import Mention
+from laya_core.schema import Schema
 
-__all__ = ["Finding", "check_contract", "check_literals"]
+__all__ = ["Finding", "check_contract", "check_custom", "check_literals"]
 
 _CONTRACT_CHECKS = (
     terms.date_order,
@@ -25,9 +27,11 @@ _CONTRACT_CHECKS = (
 )
 
 
-def check_literals(text: str, found: Sequence[Mention], twins: Sequence[tuple[int, int]]) -> list[Finding]:
+def check_literals(
+    text: str, found: Sequence[Mention], twins: Sequence[tuple[int, int]], schema: Schema
+) -> list[Finding]:
     """Values that are wrong in themselves."""
-    findings = [*faulty_literals(text, found), *amount_mismatches(found, twins)]
+    findings = [*faulty_literals(text, found, schema), *amount_mismatches(found, twins)]
     return sorted(findings, key=lambda finding: finding.spans)
 
 

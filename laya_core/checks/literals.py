@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from laya_core.checks.finding import Finding
 from laya_core.mentions import Mention
+from laya_core.schema import Schema
 
 _KINDS = {
     "id_card": ("id_card_invalid", "身份证号码", "GB 11643"),
@@ -16,13 +17,15 @@ _FAULTS = {
     "birth_date": "中的出生日期不存在",
     "checksum": "的校验位不正确",
     "calendar": "在日历上不存在",
+    "validator": "未通过校验",
 }
 
 
-def faulty_literals(text: str, found: Sequence[Mention]) -> Iterator[Finding]:
+def faulty_literals(text: str, found: Sequence[Mention], schema: Schema) -> Iterator[Finding]:
+    own = {kind: (f"{kind}_invalid", spec.noun or kind, None) for kind, spec in schema.markers.items()}
     for mention in found:
         if fault := mention.literal.fault:
-            code, noun, basis = _KINDS[mention.literal.kind]
+            code, noun, basis = own.get(mention.literal.kind) or _KINDS[mention.literal.kind]
             written = mention.literal.value or "".join(text[slice(*mention.span)].split())
             yield Finding(code, f"{noun} {written} {_FAULTS[fault]}", (mention.span,), basis)
 

@@ -40,13 +40,12 @@ def read_contract(
     twins: Sequence[tuple[int, int]],
     summary: Mapping[str, str | None],
     schema: Schema,
-    overall: str,
+    whole: bool,
 ) -> Contract | None:
     """None under a schema that is not about contracts."""
     if not schema.contract_kinds:
         return None
     parts = [part for part in passages(marked, types, fields, found, twins) if part.type not in schema.off_topic]
-    whole = overall == schema.document.type
     kind = contract_kind(summary.get("title"), parts, schema.contract_kinds, whole)
     return Contract(
         whole, kind, parts, link_parties(text, parts), stated_terms(parts), payment_schedule(parts), summary

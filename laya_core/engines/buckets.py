@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from laya_core.markers import ModelInput
 from laya_core.model.batch import Reading
+from laya_core.model.inputs import ModelInput
 
 STEP = 16
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from laya_core.engines.buckets import buckets, in_order
-from laya_core.markers import ModelInput
 from laya_core.model.batch import Reading, collate, readings
 from laya_core.model.bundle import Bundle, digest
+from laya_core.model.inputs import ModelInput
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from laya_core.markers import ModelInput
 from laya_core.model.batch import Floats, Ints, Reading
+from laya_core.model.inputs import ModelInput
 
-TYPE_ROWS, ROLE_ROWS = 65521, 16381
+TABLES = ("types", "roles", "names")
 _MIX, _MODULUS = 1_000_003, 2**31 - 1
 _BEFORE, _AFTER = 10, 8  # tokens around a literal that tell its role
 
@@ -20,20 +20,29 @@ def _grams(ids: Sequence[int], salt: int, longest: int) -> list[Ints]:
     return grams
 
 
-def type_features(item: ModelInput) -> Ints:
-    prefix, text = item.ids[: item.text_start], item.ids[item.text_start :]
-    return np.unique(np.concatenate(_grams(prefix, 1, 2) + _grams(text, 2, 3)) % TYPE_ROWS)
+def _text_grams(item: ModelInput) -> list[Ints]:
+    return _grams(item.ids[item.text_start :], 2, 3)
 
 
-def role_features(item: ModelInput, boundary: int) -> Ints:
+def _rows(grams: list[Ints], n_rows: int) -> Ints:
+    """Each row once, in order. On so few, np.unique takes three times as long."""
+    rows = np.sort(np.concatenate(grams) % n_rows)
+    return rows[np.append(True, rows[1:] != rows[:-1])]
+
+
+def type_features(item: ModelInput, n_rows: int) -> Ints:
+    return _rows(_grams(item.ids[: item.text_start], 1, 2) + _text_grams(item), n_rows)
+
+
+def role_features(item: ModelInput, boundary: int, n_rows: int) -> Ints:
     ids, end = item.ids, boundary + 3
     parts = (ids[: item.text_start], ids[max(0, boundary - _BEFORE) : boundary], ids[end : end + _AFTER])
     grams = [gram for salt, part in enumerate(parts) for gram in _grams(part, salt, 2)]
-    return np.unique(np.concatenate(grams + _grams(ids[max(0, boundary - 2) : end + 2], 3, 5)) % ROLE_ROWS)
+    return _rows(grams + _grams(ids[max(0, boundary - 2) : end + 2], 3, 5), n_rows)
 
 
 def _logits(table: Floats, rows: Ints) -> Floats:
-    return table[rows].sum(0, np.float32) * np.float32(len(rows) ** -0.5)
+    return table.take(rows, 0).sum(0) * np.float32(len(rows) ** -0.5)
 
 
 class NgramEngine:
@@ -41,25 +50,31 @@ class NgramEngine:
     precision = "float16"
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:
-        self._types, self._roles, self._names = weights["types"], weights["roles"], weights["names"]
+        self._types, self._roles, self._names = (weights[name].astype(np.float32) for name in TABLES)
+
+    def _type_logits(self, item: ModelInput) -> Floats:
+        return _logits(self._types, type_features(item, len(self._types)))
 
     def clause_logits(self, inputs: Sequence[ModelInput]) -> Floats:
         """Of a clause's types, from its windows."""
-        return np.stack([_logits(self._types, type_features(item)) for item in inputs]).mean(0)
+        return np.mean([self._type_logits(item) for item in inputs], 0) if inputs[1:] else self._type_logits(inputs[0])
 
     def name_chance(self, item: ModelInput) -> float:
         """That the window holds a name, an address or another tagged field."""
-        without, holding = _logits(self._names, type_features(item))
+        without, holding = _logits(self._names, type_features(item, len(self._names)))
         return float(0.5 + 0.5 * np.tanh((holding - without) / 2))
 
-    def _read(self, item: ModelInput) -> Reading:
-        roles = [_logits(self._roles, role_features(item, boundary)) for boundary in item.queries[1:]]
-        return Reading(
-            path=0,
-            types=_logits(self._types, type_features(item)),
-            roles=np.array(roles, np.float32).reshape(-1, self._roles.shape[1]),
-            tags=np.zeros((len(item.ids) - item.text_start - 1, 1), np.float16),
-        )
+    def role_logits(self, item: ModelInput) -> Floats:
+        rows = (role_features(item, boundary, len(self._roles)) for boundary in item.queries[1:])
+        return np.array([_logits(self._roles, own) for own in rows], np.float32).reshape(-1, self._roles.shape[1])
+
+    def token_weights(self, item: ModelInput, type_index: int) -> Floats:
+        """How much each token after the prefix speaks for a type. An n-gram's weight is shared among its tokens."""
+        weights = np.zeros(len(item.ids) - item.text_start, np.float32)
+        for length, grams in enumerate(_text_grams(item), 1):
+            for offset in range(length):
+                weights[offset : offset + len(grams)] += self._types[grams % len(self._types), type_index] / length
+        return weights[:-1]
 
     def read(self, inputs: Sequence[ModelInput]) -> list[Reading]:
-        return [self._read(item) for item in inputs]
+        return [Reading.untagged(item, self._type_logits(item), self.role_logits(item)) for item in inputs]

@@ -7,11 +7,13 @@ from laya_core.errors import InputError
 from laya_core.files.refusals import MAX_FILE_BYTES, damaged, locked, scanned, too_many_bytes, unsupported
 from laya_core.prepare import MAX_CHARACTERS
 
-__all__ = ["MAX_FILE_BYTES", "file_text", "is_file", "plain_text", "read_bytes"]
+__all__ = ["MAX_FILE_BYTES", "PACKED", "file_text", "is_file", "plain_text", "read_bytes"]
 
+PACKED = b"PK\3\4", b"%PDF-"  # how the files that we read begin
 _SIGNATURE = re.compile(
-    rb"""(?P<zip>PK\x03\x04)|(?P<compound>\xd0\xcf\x11\xe0)|(?P<picture>\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|GIF8[79]a)
-    |(?:\xef\xbb\xbf)?\s{0,64}(?:(?P<pdf>%PDF-)|(?P<markup>\{\\rtf|(?i:<\?xml|<html|<!doctype\ html|mime-version:)))""",
+    rb"""(?P<zip>%b)|(?P<compound>\xd0\xcf\x11\xe0)|(?P<picture>\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|GIF8[79]a)
+    |(?:\xef\xbb\xbf)?\s{0,64}(?:(?P<pdf>%b)|(?P<markup>\{\\rtf|(?i:<\?xml|<html|<!doctype\ html|mime-version:)))"""
+    % PACKED,
     re.VERBOSE,
 )
 _MAX_TEXT_BYTES = 12 * MAX_CHARACTERS + 4096  # JSON may spend two \u escapes on a character

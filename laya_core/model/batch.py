@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from laya_core.markers import ModelInput
+from laya_core.model.inputs import ModelInput
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -27,10 +27,14 @@ class Batch(NamedTuple):
 class Reading:
     """The model's logits for one window."""
 
-    path: int
+    path: int | None  # None from the n-gram model
     types: Floats  # (types,)
     roles: Floats  # (literals, roles)
     tags: NDArray[np.float16]  # (text tokens, tags); most of what the cache holds
+
+    @classmethod
+    def untagged(cls, item: ModelInput, types: Floats, roles: Floats) -> "Reading":
+        return cls(None, types, roles, np.zeros((len(item.ids) - item.text_start - 1, 1), np.float16))
 
 
 def collate(inputs: Sequence[ModelInput], length: int | None = None) -> Batch:

@@ -20,14 +20,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save, save_file
 
 from laya_core.errors import SetupError
-from laya_core.markers import RESERVED
+from laya_core.hooks import Hooks
 from laya_core.model.checkpoint import Checkpoint
 from laya_core.model.config import ModelConfig
-from laya_core.schema import Schema
+from laya_core.model.inputs import RESERVED
+from laya_core.schema import Raw, Schema, extended, read_raw
 from laya_core.text.normalise import normalise
 
 FORMAT = 1
@@ -40,6 +42,7 @@ MANIFEST, SCHEMA, DIFFERENCE, CALIBRATION, FALLBACK = FILES = (
     "fallback.safetensors",
 )
 VOCABULARY, MERGED = "vocab.txt", "model.safetensors"
+EXTENSION, HOOKS = "extension.yaml", "hooks.py"  # in an archive, beside its bundle
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -86,13 +89,14 @@ def write_bundle(
     version: str,
     checkpoint: Checkpoint,
     config: ModelConfig,
-    schema: Path,
+    schema: Raw,
     difference: Tensors,
     calibration: Tensors,
     fallback: Tensors,
+    hooks: Hooks | None = None,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / SCHEMA).write_bytes(schema.read_bytes())
+    (folder / SCHEMA).write_text(yaml.safe_dump(schema, allow_unicode=True, sort_keys=False), "utf-8")
     for name, tensors in ((DIFFERENCE, halved(difference)), (CALIBRATION, calibration), (FALLBACK, fallback)):
         (folder / name).write_bytes(save(tensors))  # save_file would make it unreadable to other users
     manifest = {
@@ -100,7 +104,7 @@ def write_bundle(
         "version": version,
         "checkpoint": asdict(checkpoint),
         "config": asdict(config),
-        "fingerprints": fingerprints(checkpoint.file(VOCABULARY), Schema.read(schema)),
+        "fingerprints": fingerprints(checkpoint.file(VOCABULARY), Schema.made(schema, folder, hooks)),
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
 
@@ -118,7 +122,7 @@ def _merged_copy(source: Path, target: Path, checkpoint: Checkpoint, config: Mod
         for name in FILES:
             shutil.copyfile(source / name, draft / name)
         shutil.copyfile(checkpoint.file(VOCABULARY), draft / VOCABULARY)
-        save_file(merge(checkpoint.tensors(config.n_trunk_layers), load_file(source / DIFFERENCE)), draft / MERGED)
+        save_file(merge(checkpoint.tensors(config), load_file(source / DIFFERENCE)), draft / MERGED)
         try:
             draft.rename(target)
         except OSError:
@@ -130,29 +134,36 @@ def _merged_copy(source: Path, target: Path, checkpoint: Checkpoint, config: Mod
 class Bundle:
     folder: Path  # the merged copy
     name: str  # version and digest, as answers report it
+    checkpoint: Checkpoint
     config: ModelConfig
     schema: Schema
+    extras: dict[str, Path]  # the files that extend it, by their names in an archive
 
     @classmethod
-    def open(cls, source: Path = SHIPPED) -> "Bundle":
+    def open(cls, source: Path = SHIPPED, extension: Path | None = None, hooks: Path | None = None) -> "Bundle":
+        """`extension` is a schema file that adds to the bundle's own, and `hooks` a Python file."""
         try:
             manifest = json.loads((source / MANIFEST).read_bytes())
             if manifest["format"] != FORMAT:
                 raise SetupError(f"{source} has bundle format {manifest['format']}; this release reads format {FORMAT}")
             identity = digest(*((source / name).read_bytes() for name in FILES))
             config, checkpoint = ModelConfig(**manifest["config"]), Checkpoint(**manifest["checkpoint"])
-            name, expected = f"{manifest['version']}+{identity[:6]}", manifest["fingerprints"]
+            version, expected = manifest["version"], manifest["fingerprints"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SetupError(f"{source} is not a model bundle: {error}") from error
 
         folder = source if (source / MERGED).exists() else cache_folder() / identity
         if not folder.exists():
             _merged_copy(source, folder, checkpoint, config)
-        schema = Schema.read(folder / SCHEMA)
+        raw = extended(read_raw(folder / SCHEMA), read_raw(extension) if extension else {})
+        schema = Schema.made(raw, extension or source / SCHEMA, Hooks.read(hooks) if hooks else None)
         found = fingerprints(folder / VOCABULARY, schema)
         if changed := [part for part in found if found[part] != expected.get(part)]:
-            raise SetupError(f"the model in {source} was trained with another {' and '.join(changed)}")
-        return cls(folder, name, config, schema)
+            advice = ". New types, and fields with `kinds` or `tagged`, need training" * ("schema" in changed)
+            raise SetupError(f"the model in {source} was trained with another {' and '.join(changed)}{advice}")
+        extras = {name: path for name, path in ((EXTENSION, extension), (HOOKS, hooks)) if path}
+        identity = digest(identity.encode(), *map(Path.read_bytes, extras.values())) if extras else identity
+        return cls(folder, f"{version}+{identity[:6]}", checkpoint, config, schema, extras)
 
     def tensors(self, name: str = MERGED) -> Tensors:
         return load_file(self.folder / name)

@@ -37,13 +37,15 @@ class _Layer(nn.Module):
 
 
 class TrunkLayer(_Layer):
-    def forward(self, states: Tensor, real: Tensor) -> Tensor:
-        """`states` is (B, L, W); `real` is (B, L), false at padding."""
+    def forward(self, states: Tensor, real: Tensor | None) -> Tensor:
+        """`states` is (B, L, W); `real` is (B, L), false at padding, or None if there is none."""
         query, key, value = (
             project(states).unflatten(-1, (self.n_heads, -1)).transpose(1, 2)
             for project in (self.query, self.key, self.value)
         )
-        attended = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
+        attended = functional.scaled_dot_product_attention(
+            query, key, value, None if real is None else real[:, None, None]
+        )
         states = self.attention_norm(states + self.mix(attended.transpose(1, 2).flatten(2)))
         return self.output_norm(states + self.contract(functional.gelu(self.expand(states))))
 
@@ -56,6 +58,7 @@ class MarkerLayer(_Layer):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
         self.register_buffer("neurons", torch.arange(config.slice_width).repeat(config.n_paths, 1))
+        self.attention = nn.Softmax(-1)  # a module, so that a hook can read its (Q, H, L) weights
 
     def forward(self, markers: Tensor, paths: Tensor, memory: Tensor, real: Tensor) -> Tensor:
         """`markers` is (Q, W) and `paths` (Q,). `memory` (Q, L, W) and `real` (Q, L) are of each marker's window."""
@@ -64,7 +67,7 @@ class MarkerLayer(_Layer):
         by_head = (self.n_heads, -1)
         query = self.query(markers).unflatten(-1, by_head)
         folded = torch.einsum("qhd,hdw->qhw", query * query.shape[-1] ** -0.5, self.key.weight.unflatten(0, by_head))
-        weights = (folded @ memory.mT).masked_fill(~real[:, None], -torch.inf).softmax(-1)
+        weights = self.attention((folded @ memory.mT).masked_fill(~real[:, None], -torch.inf))
         attended = torch.einsum("qhw,hdw->qhd", weights @ memory, self.value.weight.unflatten(0, by_head))
         markers = self.attention_norm(markers + self.mix(attended.flatten(1) + self.value.bias))
 

@@ -30,6 +30,7 @@ def _pieces(text: str, answer: Mapping[str, Any]) -> Iterator[list[Piece]]:
     marks = [((field["start"], field["end"]), "field", field) for field in answer["fields"]]
     marks += [(tuple(span), "finding", finding) for finding in answer["findings"] for span in finding["spans"]]
     marks += [((step["start"], step["end"]), "step", step) for step in answer["payment_schedule"]]
+    marks += [((e["start"], e["end"]), "evidence", e) for step in answer.get("decisions", ()) for e in step["evidence"]]
     at: dict[str, list[Any]] = defaultdict(lambda: [None] * len(text))
     for (start, end), kind, mark in sorted(marks, key=lambda mark: mark[0][0] - mark[0][1]):
         at[kind][start:end] = [mark] * (end - start)
@@ -51,11 +52,11 @@ def _outline(text: str, clauses: Sequence[Mapping[str, Any]]) -> Iterator[tuple[
         last = key
 
 
-def review_page(name: str, text: str, answer: Mapping[str, Any]) -> str:
+def review_page(name: str, text: str, answer: Mapping[str, Any]) -> bytes:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    return environment.get_template("page.html").render(
+    page = environment.get_template("page.html").render(
         name=name,
         answer=answer,
         clauses=zip(answer["clauses"], _pieces(text, answer), strict=True),
@@ -64,3 +65,4 @@ def review_page(name: str, text: str, answer: Mapping[str, Any]) -> str:
         details=DETAILS,
         wording=wording,
     )
+    return page.encode("utf-8", "replace")

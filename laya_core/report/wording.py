@@ -30,6 +30,7 @@ KINDS = _names(
     "transport=运输仓储 sale=买卖 contracting=承包经营 confidentiality=保密 service=服务委托 other=其他"
 )
 SEVERITIES = {"error": "错误", "warning": "提示"}
+MARKERS = {"anchor": "▶ 起点关注", "boundary": "┃ 数值关注", "exit": "◀ 终点关注"}
 _UNITS = _names("P= T= Y=年 M=个月 W=周 D=日 H=小时")
 
 
@@ -45,7 +46,7 @@ def total_currency(answer: Mapping[str, Any]) -> str | None:
 
 def summary_rows(answer: Mapping[str, Any]) -> list[tuple[str, str]]:
     stated = {key: value for key, value in answer["summary"].items() if value}
-    if "total_amount" in stated:
+    if re.fullmatch(r"-?\d+\.\d+", stated.get("total_amount", "")):
         stated["total_amount"] = money(stated["total_amount"], total_currency(answer))
     return [(FIELDS.get(key, key), value) for key, value in stated.items()]
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from laya_core.engines.cpu import graph_file
 from laya_core.errors import SetupError
 from laya_core.model.bundle import FILES, MERGED, VOCABULARY, Bundle, digest
-from laya_core.serving.settings import MODEL_NAME
 
 _PACKAGE = Path(__file__).parents[1]
 _STAMP = "build.txt"
@@ -34,16 +33,17 @@ def _is_current(archive: Path, stamp: str) -> bool:
         return False
 
 
-def build_archive(bundle: Bundle, store: Path) -> Path:
-    """Write `store/contract_parser.mar`, unless it already holds this model and code."""
+def build_archive(bundle: Bundle, store: Path, name: str | None = None) -> Path:
+    """Write `store/NAME.mar`, unless it already holds this model and code. The default name is the schema's."""
+    name = name or bundle.schema.name
     handler, config = deployment_file("handler/contract_handler.py"), MODEL_CONFIG
     code = [
         path
         for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("checks/*.yaml")])
-        if path.relative_to(_PACKAGE).parts[0] not in ("training", "bulk", "report", "deploy", "cli.py")
+        if path.relative_to(_PACKAGE).parts[0] not in ("training", "bulk", "report", "quality", "deploy", "cli")
     ]
     stamp = digest(bundle.name.encode(), *(path.read_bytes() for path in (handler, config, *code)))
-    archive = store / f"{MODEL_NAME}.mar"
+    archive = store / f"{name}.mar"
     if _is_current(archive, stamp):
         return archive
 
@@ -52,15 +52,15 @@ def build_archive(bundle: Bundle, store: Path) -> Path:
     with tempfile.TemporaryDirectory(dir=store.resolve()) as scratch:
         extra = Path(scratch) / "extra"
         contents = {path.relative_to(_PACKAGE.parent): path for path in code}
-        contents |= {
-            Path("bundle", name): bundle.folder / name for name in (*FILES, VOCABULARY, MERGED, graph_file(bundle).name)
-        }
-        for name, source in contents.items():
-            (extra / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, extra / name)
+        parts = (*FILES, VOCABULARY, MERGED, graph_file(bundle).name)
+        contents |= {Path("bundle", part): bundle.folder / part for part in parts}
+        contents |= {Path(part): source for part, source in bundle.extras.items()}
+        for place, source in contents.items():
+            (extra / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, extra / place)
         (extra / _STAMP).write_text(stamp)
         options = {
-            "model-name": MODEL_NAME,
+            "model-name": name,
             "version": bundle.name.partition("+")[0],
             "handler": handler,
             "config-file": config,
@@ -74,7 +74,7 @@ def build_archive(bundle: Bundle, store: Path) -> Path:
                 sys.executable,
                 "-m",
                 "model_archiver.model_packaging",
-                *(f"--{name}={value}" for name, value in options.items()),
+                *(f"--{option}={value}" for option, value in options.items()),
             ],
             cwd=scratch,
             env=os.environ | {"TMPDIR": scratch},

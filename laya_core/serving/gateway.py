@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -12,14 +14,13 @@ from laya_core.files import is_file
 from laya_core.files.refusals import too_many_bytes
 from laya_core.serving import headers, wire
 from laya_core.serving.access import Access
-from laya_core.serving.lanes import SHORT_BYTES, Lane, Reply, unavailable
+from laya_core.serving.lanes import Lane, Reply, is_short, unavailable
 from laya_core.serving.metrics import Metrics
 from laya_core.serving.settings import MODEL_NAME
 from laya_core.serving.tracing import Tracing
 
 _PATH = f"/predictions/{MODEL_NAME}"
 _FILE = "application/octet-stream"
-_PACKED = (b"PK\3\4", b"%PDF-")  # a small file may unpack to a long text
 _FRESH_SECONDS = 1  # an answer this recent shows readiness as well as a new probe would
 _PROBE_SECONDS = 4
 _UNAUTHORIZED = InputError("unauthorized", "send an API key as `Authorization: Bearer KEY`", 401)
@@ -38,11 +39,12 @@ async def _json_errors(request: web.Request, handler: Handler) -> web.StreamResp
 
 
 class Gateway:
-    def __init__(self, short: Lane, long: Lane, access: Access, tracing: Tracing | None) -> None:
-        self._short, self._long = short, long
+    def __init__(self, models: Mapping[str, Sequence[Lane]], access: Access, tracing: Tracing | None) -> None:
+        """`models` holds the short and the long lane of each. The first also stands in for `contract_parser`."""
+        self._models = models
         self._access = access
         self._tracing = tracing
-        self._metrics = Metrics([short, long])
+        self._metrics = Metrics([lane for lanes in models.values() for lane in lanes])
         self._answered_at = -float("inf")
         self._probe: asyncio.Task[bool] | None = None
         self.draining = False
@@ -50,8 +52,13 @@ class Gateway:
 
     def app(self) -> web.Application:
         app = web.Application(client_max_size=wire.MAX_BYTES, middlewares=[_json_errors])
-        for path in (_PATH, f"{_PATH}/{{version:[0-9.]*}}"):  # TorchServe's clients may name a version
-            app.add_routes([web.post(path, self._predict), web.put(path, self._predict)])
+        for name, model in ({MODEL_NAME: next(iter(self._models))} | {name: name for name in self._models}).items():
+            predict = partial(self._predict, model)
+            for path in (
+                f"/predictions/{name}",
+                f"/predictions/{name}/{{version:[0-9.]*}}",
+            ):  # clients may name a version
+                app.add_routes([web.post(path, predict), web.put(path, predict)])
         app.add_routes([web.get("/ping", self._ping), web.get("/ready", self._ready)])
         return app
 
@@ -60,15 +67,16 @@ class Gateway:
         app.add_routes([web.get("/metrics", self._scrape)])
         return app
 
-    async def _answer(self, request: web.Request, received: float) -> tuple[Lane, Reply]:
+    async def _answer(self, model: str, request: web.Request, received: float) -> tuple[Lane, Reply]:
+        short, long = self._models[model]
         if not self._access.allows(request.headers.get("Authorization", "")):
-            return self._short, Reply.refusal(_UNAUTHORIZED)
+            return short, Reply.refusal(_UNAUTHORIZED)
         try:
             body = await request.read()
         except web.HTTPRequestEntityTooLarge:
-            return self._long, Reply.refusal(too_many_bytes())
+            return long, Reply.refusal(too_many_bytes())
         except (web.RequestPayloadError, ConnectionError):
-            return self._short, Reply.refusal(InputError("body_lost", "the body was cut short, or cannot be unpacked"))
+            return short, Reply.refusal(InputError("body_lost", "the body was cut short, or cannot be unpacked"))
         content_type = request.content_type
         if content_type == "multipart/form-data":
             content_type = request.headers["Content-Type"]
@@ -77,18 +85,17 @@ class Gateway:
         elif content_type == wire.FORM:
             body = b""  # TorchServe answers 500 to a form with a stray %. The handler refuses forms whatever they hold.
         sent = {"Content-Type": content_type, "Cache-Control": request.headers.get("Cache-Control", "")}
-        is_packed = any(signature in body[:SHORT_BYTES] for signature in _PACKED)
-        lane = self._short if len(body) <= SHORT_BYTES and not is_packed else self._long
+        lane = short if is_short(body) else long
         # A proxy's stamp counts only under load, so that its clock cannot make an idle server fall back.
         stamped = headers.arrival(request.headers.get(headers.ARRIVAL)) if lane.in_flight else None
         arrived = min(stamped, received) if stamped else time.time()
         return lane, await lane.predict(body, {name: value for name, value in sent.items() if value.isascii()}, arrived)
 
-    async def _predict(self, request: web.Request) -> web.Response:
+    async def _predict(self, model: str, request: web.Request) -> web.Response:
         start = time.time()
         self.active += 1
         try:
-            lane, reply = await self._answer(request, start)
+            lane, reply = await self._answer(model, request, start)
         finally:
             self.active -= 1
         end = time.time()
@@ -96,7 +103,7 @@ class Gateway:
         reply.headers[headers.TIMING] = headers.write_timing({**stages, "total": end - start})
         if reply.status == 200:
             self._answered_at = time.monotonic()
-        self._metrics.record(lane.name, reply.status, end - start, stages, reply.report)
+        self._metrics.record(model, lane.name, reply.status, end - start, stages, reply.report)
         if self._tracing:
             self._tracing.record(request.headers, reply.status, start, end, stages)
         response = _response(reply)
@@ -107,11 +114,14 @@ class Gateway:
     async def _ping(self, _: web.Request) -> web.Response:
         return web.json_response({"status": "Healthy"})
 
+    async def _all_answer(self) -> bool:
+        return all(await asyncio.gather(*(short.probe() for short, _ in self._models.values())))
+
     async def _is_ready(self) -> bool:
         if time.monotonic() - self._answered_at < _FRESH_SECONDS:
             return True
         if not self._probe or self._probe.done():  # callers need no key, so they share one probe
-            self._probe = asyncio.create_task(self._short.probe())
+            self._probe = asyncio.create_task(self._all_answer())
         done, _ = await asyncio.wait([self._probe], timeout=_PROBE_SECONDS)
         if done and done.pop().result():
             self._answered_at = time.monotonic()

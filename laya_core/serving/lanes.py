@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 import aiohttp
 
 from laya_core.errors import InputError
+from laya_core.files import PACKED
 from laya_core.serving import headers, wire
-from laya_core.serving.settings import LONG_MODEL_NAME, MODEL_NAME, WARM_UP
+from laya_core.serving.settings import LONG_SUFFIX, WARM_UP
 from laya_core.serving.worker import allowed_wait
 
 SHORT_BYTES = 4096
-# Each lane's model name in TorchServe, and how many requests it holds before it refuses more.
-LANES = {"short": (MODEL_NAME, 256), "long": (LONG_MODEL_NAME, 64)}
+# What each lane adds to a model's name in TorchServe, and how many requests it holds before it refuses more.
+LANES = {"short": ("", 256), "long": (LONG_SUFFIX, 64)}
 
 _MAX_HELD_BYTES = 256 << 20  # of bodies in one lane; TorchServe keeps a copy of each in its heap
 _LONG_AGO = 1e9  # an arrival time that is past any deadline
@@ -43,11 +44,16 @@ def unavailable(code: str, message: str) -> Reply:
     return Reply.refusal(InputError(code, message, 503))
 
 
+def is_short(body: bytes) -> bool:
+    """A small file may unpack to a long text, also from inside a multipart body."""
+    return len(body) <= SHORT_BYTES and not any(signature in body for signature in PACKED)
+
+
 class Lane:
-    def __init__(self, name: str, session: aiohttp.ClientSession, backend: str, deadline: float) -> None:
+    def __init__(self, name: str, model: str, session: aiohttp.ClientSession, backend: str, deadline: float) -> None:
         self.name = name
-        model, self._capacity = LANES[name]
-        self._url = f"{backend}/predictions/{model}"
+        suffix, self._capacity = LANES[name]
+        self._url = f"{backend}/predictions/{model}{suffix}"
         self._session = session
         self._deadline = deadline
         self.in_flight = 0
@@ -96,6 +102,11 @@ class Lane:
     async def probe(self) -> bool:
         """Whether a real prediction comes back."""
         reply = await self.predict(
-            WARM_UP[0].encode(), {"Content-Type": "text/plain", "Cache-Control": "no-cache"}, time.time()
+            WARM_UP[0].encode(), {"Content-Type": "text/plain", "Cache-Control": "no-store"}, time.time()
         )
         return reply.status == 200
+
+
+def lanes_of(model: str, session: aiohttp.ClientSession, backend: str, deadline: float) -> list[Lane]:
+    """The short lane, then the long one."""
+    return [Lane(name, model, session, backend, deadline) for name in LANES]

@@ -9,7 +9,7 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +20,8 @@ from laya_core.errors import SetupError
 from laya_core.serving import tracing
 from laya_core.serving.access import Access
 from laya_core.serving.gateway import Gateway
-from laya_core.serving.lanes import Lane
-from laya_core.serving.settings import MODEL_NAME, Settings
+from laya_core.serving.lanes import Lane, lanes_of
+from laya_core.serving.settings import Settings
 from laya_core.serving.torchserve import LOOPBACK, TorchServe
 
 _START_SECONDS = 300
@@ -32,7 +32,6 @@ _TICK_SECONDS = 0.05
 class Deployment:
     host: str
     port: int  # TorchServe's management is on the next port, on loopback, and metrics on the one after
-    workers: int  # in each lane
     drain_seconds: float
     access: Access
     settings: Settings
@@ -65,28 +64,39 @@ async def _until(done: Callable[[], bool], backend: TorchServe, seconds: float =
     return done()
 
 
-async def _first_answers(lanes: list[Lane]) -> None:
-    for lane in lanes:
-        while not await lane.probe():
-            await asyncio.sleep(_TICK_SECONDS)
+async def first_answers(lanes: Sequence[Lane], backend: TorchServe, is_stopped: Callable[[], bool]) -> None:
+    """Wait until each lane has answered, or `is_stopped`."""
+
+    async def probe() -> None:
+        for lane in lanes:
+            while not await lane.probe():
+                await asyncio.sleep(_TICK_SECONDS)
+
+    starting = asyncio.create_task(probe())
+    try:
+        if not await _until(lambda: starting.done() or is_stopped(), backend, _START_SECONDS):
+            raise SetupError(f"the model did not answer within {_START_SECONDS} s")
+        if starting.done():
+            starting.result()
+    finally:
+        starting.cancel()
 
 
-async def _run(deployment: Deployment, backend: TorchServe, tracer: tracing.Tracing | None, signals: list[int]) -> None:
+async def _run(
+    deployment: Deployment,
+    names: Sequence[str],
+    backend: TorchServe,
+    tracer: tracing.Tracing | None,
+    signals: list[int],
+) -> None:
     async with contextlib.AsyncExitStack() as stack:
         session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout())
         await stack.enter_async_context(session)
-        short, long = lanes = [
-            Lane(name, session, backend.url, deployment.settings.deadline) for name in ("short", "long")
-        ]
-        gateway = Gateway(short, long, deployment.access, tracer)
-
-        starting = asyncio.create_task(_first_answers(lanes))
-        stack.callback(starting.cancel)
-        if not await _until(lambda: starting.done() or bool(signals), backend, _START_SECONDS):
-            raise SetupError(f"the model did not answer within {_START_SECONDS} s")
+        models = {name: lanes_of(name, session, backend.url, deployment.settings.deadline) for name in names}
+        gateway = Gateway(models, deployment.access, tracer)
+        await first_answers([lane for lanes in models.values() for lane in lanes], backend, lambda: bool(signals))
         if signals:
             return
-        starting.result()
 
         # The port opens only now, so that a load balancer tries another replica until this one can answer.
         sites = []
@@ -97,7 +107,8 @@ async def _run(deployment: Deployment, backend: TorchServe, tracer: tracing.Trac
             sites.append(web.SockSite(runner, _bind(deployment.host, port)))
             await sites[-1].start()
         host = f"[{deployment.host}]" if ":" in deployment.host else deployment.host
-        print(f"Serving at http://{host}:{deployment.port}/predictions/{MODEL_NAME} (Ctrl-C stops it)", flush=True)
+        for name in names:
+            print(f"Serving at http://{host}:{deployment.port}/predictions/{name} (Ctrl-C stops it)", flush=True)
         await _until(lambda: bool(signals), backend)
 
         gateway.draining = True
@@ -107,7 +118,7 @@ async def _run(deployment: Deployment, backend: TorchServe, tracer: tracing.Trac
         await _until(lambda: not gateway.active or signals.count(signal.SIGINT) > 1, backend, deployment.drain_seconds)
 
 
-def serve(deployment: Deployment, archive: Path) -> None:
+def serve(deployment: Deployment, archives: Mapping[str, Path]) -> None:
     """Return after Ctrl-C or SIGTERM, once open requests are answered. Raise `SetupError` if the server dies."""
     logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # its complaints about a malformed request quote it
     tracer = tracing.Tracing() if tracing.is_wanted() else None
@@ -116,9 +127,9 @@ def serve(deployment: Deployment, archive: Path) -> None:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
             signal.signal(number, lambda received, _: signals.append(received))
     with tempfile.TemporaryDirectory(prefix="laya-") as scratch:
-        backend = TorchServe(archive, Path(scratch), deployment.port + 1, deployment.workers, deployment.settings)
+        backend = TorchServe(archives, Path(scratch), deployment.port + 1, deployment.settings)
         try:
-            asyncio.run(_run(deployment, backend, tracer, signals))
+            asyncio.run(_run(deployment, list(archives), backend, tracer, signals))
         finally:
             backend.stop()
             if tracer:

@@ -18,6 +18,7 @@ class Metrics:
         self._registry = CollectorRegistry()
         common: dict[str, Any] = {"namespace": "contract_parser", "registry": self._registry}
         self._requests = Counter("requests", "Requests, by HTTP status", ["status"], **common)
+        self._models = Counter("model_requests", "Requests, by model", ["model"], **common)
         self._errors = Counter("errors", "Refusals and failures, by error code", ["code"], **common)
         self._latency = Histogram("request_seconds", "From arrival to answer", ["lane"], buckets=_SECONDS, **common)
         self._stages = Histogram("stage_seconds", "Time in each stage", ["stage"], buckets=_SECONDS, **common)
@@ -41,9 +42,10 @@ class Metrics:
                 counter.labels(label)
 
     def record(
-        self, lane: str, status: int, seconds: float, stages: Mapping[str, float], report: Mapping[str, Any]
+        self, model: str, lane: str, status: int, seconds: float, stages: Mapping[str, float], report: Mapping[str, Any]
     ) -> None:
         self._requests.labels(str(status)).inc()
+        self._models.labels(model).inc()
         if "error" in report:
             self._errors.labels(report["error"]).inc()
             return
@@ -63,7 +65,7 @@ class Metrics:
 
     def exposition(self) -> bytes:
         for lane in self._lanes:
-            self._in_flight.labels(lane.name).set(lane.in_flight)
+            self._in_flight.labels(lane.name).set(sum(one.in_flight for one in self._lanes if one.name == lane.name))
             self._retries.inc(lane.retries)
             lane.retries = 0
         return generate_latest(self._registry)

@@ -1,5 +1,6 @@
 """Own TorchServe's JVM. Its stock launcher exits 0 when the JVM fails, and leaves it running when signalled."""
 
+import asyncio
 import contextlib
 import ctypes
 import importlib.util
@@ -11,13 +12,16 @@ import subprocess
 import sys
 import threading
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
+import yaml
+
 from laya_core.errors import SetupError
-from laya_core.serving.archive import deployment_file
+from laya_core.serving.archive import MODEL_CONFIG, deployment_file
 from laya_core.serving.java import find_java
 from laya_core.serving.lanes import LANES
-from laya_core.serving.settings import ENV_PREFIX, FAILED, MODEL_NAME, Settings
+from laya_core.serving.settings import ENV_PREFIX, FAILED, READY, Settings
 
 LOOPBACK = "127.0.0.1"
 _STOP_SECONDS = 10
@@ -30,7 +34,7 @@ _NOISE = re.compile(
 )
 
 
-def _free_ports(count: int) -> list[int]:
+def free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
         return [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
 
@@ -60,16 +64,25 @@ def _command(scratch: Path, overrides: dict[str, object]) -> list[str]:
     ]
 
 
+def _unpack(archive: Path, folder: Path, batch_size: int) -> None:
+    """Once, where TorchServe would unpack it for each lane. Only this copy's YAML can set the batch size."""
+    try:
+        with zipfile.ZipFile(archive) as contents:
+            contents.extractall(folder)
+        config = folder / MODEL_CONFIG.name
+        config.write_text(yaml.safe_dump(yaml.safe_load(config.read_bytes()) | {"batchSize": batch_size}))
+    except (OSError, zipfile.BadZipFile) as error:
+        raise SetupError(f"cannot unpack {archive}: {error}") from error
+
+
 class TorchServe:
     """A running JVM, with all its ports on loopback. `scratch` is an empty folder for it."""
 
-    def __init__(self, archive: Path, scratch: Path, management_port: int, workers: int, settings: Settings) -> None:
-        try:
-            with zipfile.ZipFile(archive) as contents:  # once, where TorchServe would unpack it for each lane
-                contents.extractall(scratch / "store" / MODEL_NAME)
-        except (OSError, zipfile.BadZipFile) as error:
-            raise SetupError(f"cannot unpack {archive}: {error}") from error
-        inference, metrics, grpc, grpc_management = _free_ports(4)  # gRPC cannot be turned off
+    def __init__(self, archives: Mapping[str, Path], scratch: Path, management_port: int, settings: Settings) -> None:
+        for name, archive in archives.items():
+            _unpack(archive, scratch / "store" / name, settings.batch_size)
+        self._loading = len(archives) * len(LANES) * settings.workers
+        inference, metrics, grpc, grpc_management = free_ports(4)  # gRPC cannot be turned off
         self.url = f"http://{LOOPBACK}:{inference}"
         self.failure: str | None = None  # why a worker could not load
         overrides: dict[str, object] = {
@@ -78,8 +91,8 @@ class TorchServe:
             "metrics_address": f"http://{LOOPBACK}:{metrics}",
             "grpc_inference_port": grpc,
             "grpc_management_port": grpc_management,
-            "load_models": ",".join(f"{model}={MODEL_NAME}" for model, _ in LANES.values()),
-            "default_workers_per_model": workers,
+            "load_models": ",".join(f"{name}{suffix}={name}" for name in archives for suffix, _ in LANES.values()),
+            "default_workers_per_model": settings.workers,
         }
         # TorchServe would read TS_CONFIG_FILE in place of ours, and its workers have no use for the API key.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("TS_", ENV_PREFIX))}
@@ -100,6 +113,7 @@ class TorchServe:
 
     def _relay(self) -> None:
         for line in self._process.stdout or ():
+            self._loading -= READY in line
             if FAILED in line:
                 self.failure = line.partition(FAILED)[2].strip()
             elif not (self.failure or _NOISE.search(line)):
@@ -110,6 +124,12 @@ class TorchServe:
             raise SetupError(f"the model did not load: {self.failure}")
         if self._process.poll() is not None:
             raise SetupError(f"TorchServe stopped with status {self._process.returncode}")
+
+    async def all_workers(self) -> None:
+        """Wait until every worker has loaded."""
+        while self._loading > 0:
+            self.check()
+            await asyncio.sleep(0.05)
 
     def stop(self) -> None:
         self._process.terminate()

@@ -23,6 +23,8 @@ class Request:
     job: Job | InputError
     format: str
     waited: float  # seconds since it arrived, if it says when
+    may_queue: bool = False
+    rejected: bool = False  # by a person, who asks that it be queued
 
 
 def read_json(body: str) -> object:
@@ -34,16 +36,16 @@ def read_json(body: str) -> object:
         raise InputError("invalid_json", "the JSON is nested too deeply, or holds too long a number") from None
 
 
-def json_job(payload: object) -> tuple[Job, Any]:
-    """With the format that it asks for."""
+def json_job(payload: object) -> tuple[Job, Mapping[str, Any]]:
+    """With its options."""
     if not isinstance(payload, dict) or "text" not in payload:
         raise InputError("text_missing", 'the JSON must be an object with a "text" key')
     if not isinstance(payload["text"], str):
         raise InputError("text_not_string", '"text" must be a string')
-    return Job(payload["text"]), payload.get("format")
+    return Job(payload["text"]), payload
 
 
-def _job(parts: Mapping[str, Any], content_type: str) -> tuple[Job, Any]:
+def _job(parts: Mapping[str, Any], content_type: str) -> tuple[Job, Mapping[str, Any]]:
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == FORM:
         raise InputError(
@@ -62,12 +64,12 @@ def _job(parts: Mapping[str, Any], content_type: str) -> tuple[Job, Any]:
     (body,) = payloads
     if isinstance(body, (bytes, bytearray)):
         if is_file(body := bytes(body)):
-            return Job.from_bytes(body), None
+            return Job.from_bytes(body), {}
         body = plain_text(body)
     if not isinstance(body, str):  # a TorchServe set to decode requests has parsed it
         return json_job(body)
     is_json = media_type.endswith("json") or "".join(body[:64].split()).lstrip("\ufeff").startswith('{"')
-    return json_job(read_json(body)) if is_json else (Job(body), None)
+    return json_job(read_json(body)) if is_json else (Job(body), {})
 
 
 def decode_request(parts: Mapping[str, Any], properties: Mapping[str, Any], settings: Settings, now: float) -> Request:
@@ -75,7 +77,10 @@ def decode_request(parts: Mapping[str, Any], properties: Mapping[str, Any], sett
     headers = {name.lower(): value for name, value in properties.items() if isinstance(value, str)}
     waited = max(0.0, now - (arrival(headers.get(ARRIVAL.lower())) or now))
     try:
-        job, chosen_format = _job(parts, headers.get("content-type", ""))
+        job, options = _job(parts, headers.get("content-type", ""))
+        chosen_format, rejected = options.get("format"), options.get("rejected") is True
+        if rejected and not settings.queue:
+            raise InputError("queue_off", "this server keeps no review queue; start it with --queue", 409)
         if isinstance(in_form := parts.get("format"), (bytes, bytearray)):
             chosen_format = plain_text(bytes(in_form))
         if chosen_format not in (None, *FORMATS):
@@ -85,7 +90,8 @@ def decode_request(parts: Mapping[str, Any], properties: Mapping[str, Any], sett
     directives = headers.get("cache-control", "").lower()
     use_cache = "no-cache" not in directives and "no-store" not in directives
     late = waited > allowed_wait(settings.deadline, len(job.text))
-    return Request(replace(job, use_cache=use_cache, fall_back=late), chosen_format or settings.format, waited)
+    job = replace(job, use_cache=use_cache, fall_back=late)
+    return Request(job, chosen_format or settings.format, waited, rejected or "no-store" not in directives, rejected)
 
 
 def encode(value: object, indent: int | None = None) -> bytes:

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from cachetools.func import ttl_cache
 
-from laya_core.errors import InputError
+from laya_core.errors import InputError, SetupError
+from laya_core.loop.queue import ReviewQueue
 from laya_core.parser import Job, Outcome, Parser
 
 logger = logging.getLogger(__name__)
@@ -69,3 +70,14 @@ def run_batch(parser: Parser, jobs: Sequence[Job | InputError]) -> Iterator[Outc
         yield from (_alone(parser, job) for job in jobs[done:])
     finally:
         faulthandler.cancel_dump_traceback_later()
+
+
+def queued(queue: ReviewQueue, parser: Parser, job: Job, result: Outcome, rejected: bool) -> Outcome | InputError:
+    """A queue that fails costs no answer, but one who asked for the queueing is told."""
+    try:
+        queue.offer(job.text, result.answer, parser.bundle.schema, rejected)
+    except SetupError as error:
+        _log_once_a_minute(str(error))
+        if rejected:
+            return InputError("queue_failed", "the review queue cannot be written; see the server's log", 503)
+    return result

@@ -130,6 +130,11 @@ def split_clauses(view: View) -> list[Clause]:
     return clauses
 
 
+def one_clause(view: View) -> list[Clause]:
+    body = view.strip()
+    return [Clause(body.span(0, len(body.text)), None, None, None, body, "", None)] if body.text else []
+
+
 def without_wraps(text: str, clauses: Sequence[Clause]) -> str:
     """`text` at the same offsets, with each line break inside a clause turned into a character that folding drops."""
     edges = [0, *(edge for clause in clauses for edge in clause.span), len(text)]

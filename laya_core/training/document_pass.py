@@ -4,32 +4,34 @@ It must learn from readings of documents that their reader never saw, and the he
 Cross-fitted n-gram models give such readings for every training document, and err in much the same places.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from laya_core.context import correction, evidence
-from laya_core.engines.ngrams import NgramEngine
 from laya_core.markers import Tokeniser
 from laya_core.model.batch import Floats
 from laya_core.prepare import prepare
 from laya_core.schema import Schema
-from laya_core.training.documents import Document
-from laya_core.training.examples import UNKNOWN, type_label
+from laya_core.training.examples import UNKNOWN, Example, type_label
+from laya_core.training.fallback import cross_fitted
+from laya_core.training.records import Document
 
 _ALIKE_WIDTH, _ACROSS_WIDTH = 32, 96
 _BATCH, _PASSES, _LEARNING_RATE, _DECAY, _DROPOUT = 256, 6, 1e-2, 0.1, 0.15
 
 
 def fit_correction(
-    documents: Sequence[Document], reader: Callable[[Document], NgramEngine], tokeniser: Tokeniser, schema: Schema
+    documents: Sequence[Document], pool: Mapping[Example, Document], tokeniser: Tokeniser, schema: Schema
 ) -> dict[str, Floats]:
     """The weights of `context.correction`. Without labelled documents of several clauses, it corrects nothing."""
-    arrays = []
+    if not schema.split:
+        return {}
+    arrays, reader = [], cross_fitted(pool, schema, folds=3)
     for document in documents:
-        marked = prepare(document.text, tokeniser)
+        marked = prepare(document.text, tokeniser, schema)
         logits = np.stack([reader(document).clause_logits(item.inputs) for item in marked])
         labels = [type_label(item.clause.span, document, schema) if marked[1:] else UNKNOWN for item in marked]
         arrays.append((logits, *evidence([item.clause for item in marked], logits), np.array(labels)))

@@ -1,43 +1,16 @@
-"""Read labelled documents from a data folder. The formats are in docs/training.md."""
+"""Read labelled documents from files and data folders. The formats are in docs/training.md."""
 
-import gzip
-import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from laya_core.bulk.inputs import items
 from laya_core.errors import SetupError
 from laya_core.schema import Schema
-
-Labelled = tuple[int, int, str]  # start, end, and a type or a field's name
+from laya_core.training.records import Document, labelled_records
 
 _MARKED_FIELD = re.compile(r"\{([a-z_]+)\|([^{}]*)\}")
 _PARAGRAPH = re.compile(r"\S(?:[^\n]*\S)?")
-
-
-@dataclass(frozen=True)
-class Document:
-    id: str
-    text: str
-    types: list[Labelled]  # in order
-    fields: list[Labelled]  # in order
-    all_fields: bool  # whether text outside `fields` is known to hold none
-
-
-def read_records(path: Path) -> list[dict[str, Any]]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
-        return [json.loads(line) for line in lines if line.strip()]
-
-
-def _from_record(record: dict[str, Any]) -> Document:
-    text = record["text"]
-    types = [(clause["start"], clause["end"], clause["type"]) for clause in record.get("clauses", [])]
-    if not types and record.get("type"):
-        types = [(0, len(text), record["type"])]
-    fields = [(field["start"], field["end"], field["name"]) for field in record.get("fields", [])]
-    return Document(record["id"], text, sorted(types), sorted(fields), "fields" in record)
 
 
 def from_markup(name: str, lines: Sequence[str], all_fields: bool = True) -> Document:
@@ -53,7 +26,7 @@ def from_markup(name: str, lines: Sequence[str], all_fields: bool = True) -> Doc
             text += value + plain
         types.append((start, len(text), clause_type))
         text += "\n"
-    return Document(name, text, types, fields, all_fields)
+    return Document(name, text, types, fields, all_fields, name)
 
 
 def _with_line_labels(name: str, text: str, ranges: Sequence[str]) -> Document:
@@ -64,17 +37,16 @@ def _with_line_labels(name: str, text: str, ranges: Sequence[str]) -> Document:
         numbers, clause_type = labelled.split(":")
         first, _, last = numbers.partition("-")
         types += [(*span, clause_type) for span in lines[int(first) : int(last or first) + 1]]
-    return Document(name, text, types, [], all_fields=False)
+    return Document(name, text, types, [], all_fields=False, place=name)
 
 
-def _documents(folders: Sequence[Path]) -> Iterator[Document]:
+def _in_folders(folders: Sequence[Path]) -> Iterator[Document]:
     def files(pattern: str) -> list[Path]:
         return [path for folder in folders for path in sorted(folder.glob(pattern))]
 
-    for path in files("train.jsonl*") + files("*/train.jsonl*"):
-        yield from map(_from_record, read_records(path))
+    yield from labelled_records(files("train.jsonl*") + files("*/train.jsonl*"))
     unlabelled = {
-        record["id"]: record["text"] for path in files("*/unlabelled.jsonl*") for record in read_records(path)
+        item.origin.get("id"): str(item.read()) for item in items(list(map(str, files("*/unlabelled.jsonl*"))))
     }
     for path in files("labels/*.txt"):
         for name, *ranges in map(str.split, path.read_text("utf-8-sig").strip().splitlines()):
@@ -86,13 +58,18 @@ def _documents(folders: Sequence[Path]) -> Iterator[Document]:
             yield from_markup(f"{path.stem}-{number}", block.split("\n"), path.parent.name != "templates")
 
 
-def read_documents(folders: Sequence[Path], schema: Schema) -> list[Document]:
-    """Every training document under `folders`. Files named dev or test are never opened."""
-    documents = [document for document in _documents(folders) if document.text.strip()]
+def read_documents(paths: Sequence[Path], column: str | None = None, encoding: str = "utf-8") -> list[Document]:
+    """In a folder, files named dev or test are never opened."""
+    folders = [path for path in paths if path.is_dir()]
+    documents = labelled_records([path for path in paths if not path.is_dir()], column, encoding)
+    documents += [document for document in _in_folders(folders) if document.text.strip()]
     if not documents:
-        raise SetupError(f"no training data in {', '.join(map(str, folders))}; see docs/training.md")
+        raise SetupError(f"no labelled text in {', '.join(map(str, paths))}; see docs/training.md")
+    return documents
+
+
+def unknown_labels(documents: Sequence[Document], schema: Schema) -> Iterator[str]:
     for document in documents:
         unknown = {name for *_, name in document.types} - set(schema.types)
         if unknown := unknown | ({name for *_, name in document.fields} - schema.fields.keys()):
-            raise SetupError(f"document {document.id} has labels that the schema lacks: {', '.join(sorted(unknown))}")
-    return documents
+            yield f"{document.place}: the schema has no {', '.join(sorted(unknown))}"

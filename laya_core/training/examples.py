@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from laya_core.markers import ModelInput, Tokeniser, Window
+from laya_core.markers import Tokeniser, Window
+from laya_core.model.inputs import ModelInput
 from laya_core.prepare import prepare
 from laya_core.schema import Schema
 from laya_core.text.clauses import Clause, Span
-from laya_core.training.documents import Document, Labelled
+from laya_core.training.records import Document, Labelled
 
 UNKNOWN = -100  # the label that losses skip
 
-# In a document without field labels, a clause with none of these is taken to have no tagged field.
+# In a contract without field labels, a clause with none of these is taken to have no tagged field.
 _MAY_NAME = re.compile(
     r"公司|[厂局社院所校店行]\b|银行|法院|仲裁|中心|集团|大学|[省市区县镇村路街]|[×X某]|编号|字第|事故|先生|女士"
     r"|[A-Za-z]{3}|^[^,。;:]{0,30}(?:合\s*同|协\s*议|[书函约单])[^,。;:]{0,12}$"
@@ -60,8 +61,11 @@ def _may_name(clause: Clause, fields: Sequence[Labelled]) -> bool:
     return bool(_MAY_NAME.search("".join(rest)))
 
 
-def _field_labels(window: Window, clause: Clause, document: Document, schema: Schema) -> tuple[list[int], list[int]]:
-    fields = in_clause = _touching(clause.span, document.fields)
+def _field_labels(
+    window: Window, clause: Clause, outside: int, document: Document, schema: Schema
+) -> tuple[list[int], list[int]]:
+    """`outside` is the tag of a token in no labelled field."""
+    fields = _touching(clause.body.span(window.spans[0][0], window.spans[-1][1]), document.fields)
     roles = []
     for literal in window.literals:
         span = clause.body.span(literal.start, literal.end)
@@ -75,7 +79,7 @@ def _field_labels(window: Window, clause: Clause, document: Document, schema: Sc
         roles.append(role if role in schema.roles_of_kind[literal.kind] else UNKNOWN)
 
     spans = [clause.body.span(*span) for span in window.spans]
-    tags = [0 if document.all_fields or not _may_name(clause, in_clause) else UNKNOWN] * len(spans)
+    tags = [outside] * len(spans)
     for field in fields:
         inside = [at for at, span in enumerate(spans) if _overlap(span, field)]
         if inside and field[2] in schema.tagged:
@@ -87,12 +91,16 @@ def _field_labels(window: Window, clause: Clause, document: Document, schema: Sc
     return roles, tags
 
 
-def examples(document: Document, tokeniser: Tokeniser, schema: Schema, rng: random.Random) -> Iterator[Example]:
+def examples(
+    document: Document, tokeniser: Tokeniser, schema: Schema, rng: random.Random, every_window: bool = False
+) -> Iterator[Example]:
     """One example a window. Of a long clause without field labels, only the first window and a few others."""
-    for marked in prepare(document.text, tokeniser):
+    for marked in prepare(document.text, tokeniser, schema):
+        in_clause = _touching(marked.clause.span, document.fields)
+        is_known = document.all_fields or (schema.contract_kinds and not _may_name(marked.clause, in_clause))
         for number, window in enumerate(marked.windows):
-            if number and not document.all_fields and rng.random() < 0.7:
+            if number and not (every_window or document.all_fields) and rng.random() < 0.7:
                 continue
             label = type_label(marked.clause.body.span(window.spans[0][0], window.spans[-1][1]), document, schema)
-            roles, tags = _field_labels(window, marked.clause, document, schema)
+            roles, tags = _field_labels(window, marked.clause, 0 if is_known else UNKNOWN, document, schema)
             yield Example(window.input, label, tuple(roles), tuple(tags))

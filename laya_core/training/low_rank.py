@@ -6,10 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from laya_core.markers import RESERVED, ROW, Tokeniser
+from laya_core.markers import Tokeniser
 from laya_core.model.batch import Floats
+from laya_core.model.bundle import Tensors
 from laya_core.model.config import ModelConfig
+from laya_core.model.inputs import RESERVED, ROW
 from laya_core.model.network import RoutedBert
+
+_OUTSIDE_LOGIT = 5.0
+_ENCODER = ("embeddings.", "trunk.", "upper.")
 
 
 class LowRankLinear(nn.Module):
@@ -53,14 +58,26 @@ def adaptable_model(config: ModelConfig, checkpoint: dict[str, Floats], tokenise
     model.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in checkpoint.items()}, strict=False)
     model.embeddings.positions.requires_grad_(False)
     model.embeddings.add_module("pieces", ReservedRows(model.embeddings.pieces, tokeniser))
-    for layer in (*model.trunk, *model.upper):
+    # With tags alone to learn, the lowest third stays as it is, and training need not reach back through it.
+    fixed = config.n_trunk_layers // 3 if config.n_types == config.n_roles == 1 else 0
+    for module in (model.embeddings, model.trunk[:fixed]) if fixed else ():
+        module.requires_grad_(False)
+    for layer in (*model.trunk[fixed:], *model.upper):
         for name, part in list(layer.named_children()):
             if isinstance(part, nn.Linear):
                 layer.add_module(name, LowRankLinear(part, rank))
-    for head in (model.router.guess, model.type_heads, model.role_heads):
+    for head in (model.router.guess, model.type_heads, model.role_heads, model.tag_head):
         for parameter in head.parameters():
             nn.init.zeros_(parameter)
+    # Most tokens are in no field. Left to learn that, the trunk makes all tokens alike.
+    nn.init.constant_(model.tag_head.bias[:1], _OUTSIDE_LOGIT)
     return model
+
+
+def start_from(model: RoutedBert, tensors: Tensors, with_heads: bool) -> None:
+    """Load another bundle's difference: all of it, or the encoder's part alone."""
+    wanted = (name for name in tensors if with_heads or (name.startswith(_ENCODER) and not name.endswith("neurons")))
+    model.load_state_dict({name: torch.from_numpy(tensors[name]) for name in wanted}, strict=False)
 
 
 @torch.no_grad()
@@ -96,4 +113,5 @@ def choose_slices(model: RoutedBert, batches_by_path: Iterable[list[Tensor]]) ->
 def difference(model: RoutedBert) -> dict[str, Tensor]:
     """Everything that training sets."""
     frozen = {name for name, parameter in model.named_parameters() if not parameter.requires_grad}
+    frozen -= {"embeddings.pieces.reserved"}  # the checkpoint lacks these rows, trained or not
     return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}

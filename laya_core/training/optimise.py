@@ -1,7 +1,7 @@
 """The training loop. It saves its state as it goes, and a second run continues from there."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -16,8 +16,8 @@ from laya_core.schema import Schema
 from laya_core.training.examples import UNKNOWN, Example
 from laya_core.training.low_rank import choose_slices, difference
 
-_LEARNING_RATE = 7e-4
-_WARM_UP = 0.04
+LEARNING_RATE = 5e-4
+_WARM_UP, _WARM_UP_STEPS = 0.15, 120  # a share of the run, up to this many
 _SAVE_SECONDS = 120
 _TYPE_WEIGHT, _FIELD_WEIGHT, _ROUTER_WEIGHT = 0.6, 0.3, 0.2
 # Sums are divided by these usual counts rather than a batch's own, since batches of long clauses hold few.
@@ -66,23 +66,34 @@ def _resume(path: Path, model: RoutedBert, optimiser: torch.optim.Optimizer) -> 
 
 
 def slice_paths(model: RoutedBert, batches: Sequence[Sequence[Example]], schema: Schema, device: torch.device) -> None:
-    typed = [example for batch in batches[:400] for example in batch[:4] if example.type != UNKNOWN]
-    samples = [[e for e in typed if schema.path_of_type[e.type] == path] or typed for path in range(len(schema.paths))]
-    choose_slices(model, (tensors(sample[:48], device) for sample in samples))
+    if not model.upper:
+        return
+    some = [example for batch in batches[:400] for example in batch[:4]]
+    typed = [example for example in some if example.type != UNKNOWN]
+    samples = [[e for e in typed if schema.path_of_type[e.type] == path] or some for path in range(len(schema.paths))]
+    choose_slices(model, (tensors(sample[:24], device) for sample in samples))
 
 
-def optimise(model: RoutedBert, batches: Sequence[Sequence[Example]], state: Path, device: torch.device) -> None:
+def optimise(
+    model: RoutedBert,
+    batches: Sequence[Sequence[Example]],
+    state: Path,
+    device: torch.device,
+    learning_rate: float = LEARNING_RATE,
+    losses: Callable[[Output, Sequence[Example]], dict[str, Tensor]] = losses,
+) -> None:
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, _LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    optimiser = torch.optim.AdamW(parameters, learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     first = round(_resume(state, model, optimiser) * len(batches)) if state.exists() else 0
 
+    warm_up = min(_WARM_UP, _WARM_UP_STEPS / len(batches))
     saved_at, running = time.monotonic(), dict[str, float]()
     progress = tqdm(
         range(first, len(batches)), "training", len(batches), initial=first, unit="step", mininterval=2, smoothing=0.02
     )
     for step in progress:
         done = (step + 0.5) / len(batches)
-        optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        optimiser.param_groups[0]["lr"] = learning_rate * min(done / warm_up, (1 - done) / (1 - warm_up))
         parts = losses(model(*tensors(batches[step], device)), batches[step])
         torch.stack(list(parts.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(parameters, 2.0)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from laya_core.text.normalise import normalise
-from laya_core.training.documents import Document, Labelled
+from laya_core.training.records import Document, Labelled
 
 _RUN = r"[_ ]*_[_ ]*| {2,}"
 _DATE = rf"(?P<blank>(?:19|20|一九|二〇)?(?:{_RUN})?年[_ ]+月[_ ]+日)"

@@ -1,116 +1,169 @@
-"""Train a model bundle from data folders: `python -m laya_core.training.train --data DIR --out DIR`."""
+"""Train a model bundle from labelled documents."""
 
-import argparse
 import random
 import sys
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import torch
 
-from laya_core.engines import choose_device
+from laya_core.engines import Engine, choose_device
 from laya_core.engines.cuda import TorchEngine
-from laya_core.engines.ngrams import NgramEngine
-from laya_core.errors import SetupError
+from laya_core.engines.ngrams import TABLES, NgramEngine
+from laya_core.errors import InputError, SetupError
+from laya_core.hooks import Hooks
 from laya_core.markers import Tokeniser
-from laya_core.model.bundle import DIFFERENCE, VOCABULARY, Bundle, digest, write_bundle
+from laya_core.model.batch import Reading
+from laya_core.model.bundle import (
+    CALIBRATION,
+    DIFFERENCE,
+    FALLBACK,
+    MANIFEST,
+    VOCABULARY,
+    Bundle,
+    digest,
+    write_bundle,
+)
 from laya_core.model.checkpoint import Checkpoint
-from laya_core.schema import DEFAULT_SCHEMA, Schema
+from laya_core.model.inputs import ModelInput
+from laya_core.parser import Parser
+from laya_core.prepare import prepare
+from laya_core.quality.scores import Scores, score
+from laya_core.schema import Schema, read_raw
 from laya_core.training.batches import example_pool, training_batches
-from laya_core.training.calibrate import calibrate
+from laya_core.training.calibrate import UNCALIBRATED, calibrate
 from laya_core.training.document_pass import fit_correction
-from laya_core.training.documents import read_documents
-from laya_core.training.fallback import cross_fitted, fit_fallback
-from laya_core.training.low_rank import adaptable_model, difference
-from laya_core.training.optimise import optimise, slice_paths
+from laya_core.training.documents import unknown_labels
+from laya_core.training.fallback import fit_fallback
+from laya_core.training.inferred import run_schema
+from laya_core.training.low_rank import adaptable_model, difference, start_from
+from laya_core.training.optimise import LEARNING_RATE, optimise, slice_paths
+from laya_core.training.records import Document, refuse
 
 _HELD_OUT_PERCENT = 8  # of documents, kept from the network to calibrate it
+_MIN_HELD_OUT, _MIN_DOCUMENTS = 4, 20
+_TOUCH_UP_DOCUMENTS = 200  # a trained model given fewer learns from them all, gently, and keeps its calibration
+_TOUCH_UP_RATE = 1e-4
 
 
 @dataclass(frozen=True)
 class Recipe:
-    schema: Path = DEFAULT_SCHEMA
+    schema: Path | None = None
+    hooks: Path | None = None
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
     start: Path | None = None  # a bundle to go on from
-    epochs: float = 2.0
+    epochs: float | None = None
+    layers: int | None = None
     rank: int = 32
     seed: int = 0
     version: str = "1.0"
 
 
-def train(data: Sequence[Path], out: Path, recipe: Recipe, device: str = "auto") -> None:
-    """Write a bundle to `out`. Progress is kept beside it, and the same call continues from there."""
+class _Remembering:
+    """An engine that reads each window once, for calibration and the report alike."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._known = engine, dict[ModelInput, Reading]()
+        self.description, self.precision = engine.description, engine.precision
+
+    def read(self, inputs: Sequence[ModelInput]) -> list[Reading]:
+        new = [item for item in dict.fromkeys(inputs) if item not in self._known]
+        self._known.update(zip(new, self._engine.read(new), strict=True))
+        return [self._known[item] for item in inputs]
+
+
+def held_out_ids(documents: Sequence[Document]) -> set[str]:
+    """By a hash of the id, so that a document stays on its side as data grows. Corrections are always learnt."""
+    draws = {one.id: zlib.crc32(one.id.encode("utf-8", "replace")) % 100 for one in documents if not one.queue_id}
+    count = max(_MIN_HELD_OUT, sum(draw < _HELD_OUT_PERCENT for draw in draws.values()))
+    return set(sorted(draws, key=draws.__getitem__)[:count])
+
+
+def _check(documents: Sequence[Document], tokeniser: Tokeniser, schema: Schema) -> None:
+    faults = list(unknown_labels(documents, schema))
+    for document in documents:
+        try:
+            prepare(document.text, tokeniser, schema)
+        except InputError as error:
+            faults.append(f"{document.place}: {error}")
+    refuse(faults)
+    if len(schema.types) == 1 and not (schema.tagged or schema.roles[1:]):
+        raise SetupError("there is nothing to learn: the data has one type and no fields")
+
+
+def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str = "auto") -> Scores | None:
+    """Write a bundle to `out`, and score it on any held-out documents.
+
+    Progress is kept beside `out`, and the same call continues from there.
+    """
+    if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
+        raise SetupError(f"{out} is neither an empty folder nor a model bundle")
+    if recipe.start and recipe.start.resolve() == out.resolve():
+        raise SetupError("write the new model to another folder than the one it starts from")
     device = choose_device(device)
-    schema = Schema.read(recipe.schema)
-    documents = read_documents(data, schema)
-    held_out = [document for document in documents if zlib.crc32(document.id.encode()) % 100 < _HELD_OUT_PERCENT]
-    held_out_ids = {document.id for document in held_out}
-    training = [document for document in documents if document.id not in held_out_ids]
-    if not held_out or not training:
-        raise SetupError(f"{len(documents)} documents are too few to train on and calibrate with")
+    start = Bundle.open(recipe.start, hooks=recipe.hooks) if recipe.start else None
+    checkpoint = start.checkpoint if start else recipe.checkpoint
+    hooks = Hooks.read(recipe.hooks) if recipe.hooks else None
+    raw = run_schema(documents, read_raw(recipe.schema) if recipe.schema else {}, start, out.resolve().name)
+    schema = Schema.made(raw, recipe.schema or "the inferred schema", hooks)
+    tokeniser = Tokeniser(checkpoint.file(VOCABULARY))
+    _check(documents, tokeniser, schema)
+    documents = documents if schema.fields else [replace(document, all_fields=False) for document in documents]
 
-    tokeniser = Tokeniser(recipe.checkpoint.file(VOCABULARY))
-    config = recipe.checkpoint.config(schema)
+    config = checkpoint.config(schema, start.config.n_trunk_layers if start else recipe.layers)
+    same = start if start and (start.config, start.schema.labels) == (config, schema.labels) else None
+    touch_up = same and sum(not document.queue_id for document in documents) < _TOUCH_UP_DOCUMENTS
+    if not touch_up and len(documents) < _MIN_DOCUMENTS:
+        raise SetupError(f"{len(documents)} documents are too few for a new model; it needs {_MIN_DOCUMENTS}")
+    kept_back = set() if touch_up else held_out_ids(documents)
+    held_out = [document for document in documents if document.id in kept_back]
+    training = [document for document in documents if document.id not in kept_back]
+    if not training:
+        raise SetupError("every document has one of a few ids, so none is left to train on")
+    print(
+        f"Training {schema.name} ({len(schema.types)} types, {len(schema.fields)} fields) "
+        f"on {len(training)} documents, with {len(held_out)} held out.",
+        file=sys.stderr,
+    )
+
     torch.manual_seed(recipe.seed)
-    model = adaptable_model(config, recipe.checkpoint.tensors(config.n_trunk_layers), tokeniser, recipe.rank)
-    model.to(device)
+    model = adaptable_model(config, checkpoint.tensors(config), tokeniser, recipe.rank).to(device)
     batches = training_batches(training, tokeniser, schema, recipe.epochs, recipe.seed)
-    start = Bundle.open(recipe.start) if recipe.start else None
-    if not start:
+    if start:
+        start_from(model, start.tensors(DIFFERENCE), with_heads=bool(same))
+    if not same:
         slice_paths(model, batches, schema, torch.device(device))
-    elif (start.config, start.schema.labels) == (config, schema.labels):
-        model.load_state_dict(
-            {name: torch.from_numpy(t) for name, t in start.tensors(DIFFERENCE).items()}, strict=False
-        )
-    else:
-        raise SetupError(f"the model in {recipe.start} has other labels or sizes, so training cannot start from it")
-
     # The name ties saved progress to its data and settings, so a changed run never resumes from it.
-    settings = recipe.checkpoint, start and start.name, recipe.epochs, recipe.rank, recipe.seed
-    run = digest(repr((training, schema.labels, settings)).encode())
-    out.parent.mkdir(parents=True, exist_ok=True)
-    optimise(model, batches, out.with_name(f"{out.name}-{run}.safetensors"), torch.device(device))
+    settings = checkpoint, config, start and start.name, recipe.epochs, recipe.rank, recipe.seed
+    run = digest(ascii((training, schema.labels, settings)).encode())
+    progress = out.resolve().with_name(f"{out.resolve().name}-{run}.safetensors")
+    progress.parent.mkdir(parents=True, exist_ok=True)
+    optimise(model, batches, progress, torch.device(device), _TOUCH_UP_RATE if touch_up else LEARNING_RATE)
 
-    pool = example_pool(training, tokeniser, schema, random.Random(recipe.seed))
-    tables = fit_fallback(list(pool), schema)
-    ngrams = NgramEngine(tables)
-    correction = fit_correction(training, cross_fitted(pool, schema, folds=3), tokeniser, schema)
-    print(f"Calibrating on {len(held_out)} held-out documents.", file=sys.stderr)
+    pool = example_pool(training, tokeniser, schema, random.Random(recipe.seed), every_window=True)
+    if same:
+        before, fallback = (UNCALIBRATED | same.tensors(name) for name in (CALIBRATION, FALLBACK))
+        tables = fit_fallback(list(pool), schema, {name: fallback.pop(name) for name in TABLES})
+    else:
+        before = fallback = UNCALIBRATED | fit_correction(training, pool, tokeniser, schema)
+        tables = fit_fallback(list(pool), schema)
+    ngrams, engine = NgramEngine(tables), _Remembering(TorchEngine(model, device, torch.float32))
+    if held_out:
+        print("Calibrating.", file=sys.stderr)
+        engine.read([i for one in held_out for item in prepare(one.text, tokeniser, schema) for i in item.inputs])
     write_bundle(
         out,
         version=recipe.version,
-        checkpoint=recipe.checkpoint,
+        checkpoint=checkpoint,
         config=config,
-        schema=recipe.schema,
+        schema=raw,
         difference={name: tensor.cpu().numpy() for name, tensor in difference(model).items()},
-        calibration=calibrate(
-            held_out, TorchEngine(model, device, torch.float32), ngrams, correction, tokeniser, schema
-        ),
-        fallback=tables | calibrate(held_out, ngrams, ngrams, correction, tokeniser, schema),
+        calibration=calibrate(held_out, engine, ngrams, before, tokeniser, schema),
+        fallback=tables | calibrate(held_out, ngrams, ngrams, fallback, tokeniser, schema),
+        hooks=hooks,
     )
-    print(f"Wrote {out}.", file=sys.stderr)
-
-
-def main() -> None:
-    cli = argparse.ArgumentParser(description=__doc__)
-    cli.add_argument("--data", type=Path, action="append", required=True, help="a data folder; may be repeated")
-    cli.add_argument("--out", type=Path, required=True, help="the bundle folder to write")
-    cli.add_argument("--schema", type=Path, default=Recipe.schema)
-    cli.add_argument("--start", type=Path, help="a bundle with the same labels, to go on training")
-    cli.add_argument("--epochs", type=float, default=Recipe.epochs)
-    cli.add_argument("--seed", type=int, default=Recipe.seed)
-    cli.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
-    args = cli.parse_args()
-    try:
-        recipe = Recipe(args.schema, start=args.start, epochs=args.epochs, seed=args.seed)
-        train(args.data, args.out, recipe, args.device)
-    except SetupError as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("Interrupted. Run the same command to continue.")
-
-
-if __name__ == "__main__":
-    main()
+    progress.unlink()
+    parser = Parser(Bundle.open(out, hooks=recipe.hooks), engine, cache_mb=0)
+    return score(held_out, [parser.parse(document.text) for document in held_out]) if held_out else None

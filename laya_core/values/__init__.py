@@ -1,6 +1,6 @@
 """Values that rules can find, read and validate. Each module's `find` takes folded text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -20,10 +20,12 @@ from laya_core.values import (
 from laya_core.values.literal import Literal
 from laya_core.values.tables import table_prices
 
-__all__ = ["FINDERS", "Literal", "document_literals", "find_literals"]
+__all__ = ["FINDERS", "Finder", "Literal", "document_literals", "find_literals"]
+
+Finder = Callable[[str], Iterable[Literal]]
 
 # Where two kinds claim the same characters, the earlier one wins.
-FINDERS = {
+FINDERS: dict[str, Finder] = {
     "email": emails.find,
     "id_card": id_cards.find,
     "credit_code": credit_codes.find,
@@ -50,11 +52,11 @@ def _with_brackets(literal: Literal, text: str) -> Literal:
     return literal
 
 
-def find_literals(text: str, known: Iterable[Literal] = ()) -> list[Literal]:
+def find_literals(text: str, known: Iterable[Literal] = (), finders: Mapping[str, Finder] = FINDERS) -> list[Literal]:
     """The literals of `text`, `known` ones included, in order and without overlaps."""
     taken = bytearray(len(text))
     found = []
-    for literal in chain(known, *(find(text) for find in FINDERS.values())):
+    for literal in chain(known, *(find(text) for find in finders.values())):
         literal = _with_brackets(literal, text)
         if not any(taken[literal.start : literal.end]):
             taken[literal.start : literal.end] = b"\1" * (literal.end - literal.start)
@@ -62,5 +64,8 @@ def find_literals(text: str, known: Iterable[Literal] = ()) -> list[Literal]:
     return sorted(found, key=lambda literal: literal.start)
 
 
-def document_literals(paragraphs: Sequence[str]) -> list[list[Literal]]:
-    return [find_literals(text, prices) for text, prices in zip(paragraphs, table_prices(paragraphs), strict=True)]
+def document_literals(paragraphs: Sequence[str], finders: Mapping[str, Finder] = FINDERS) -> list[list[Literal]]:
+    if "money" not in finders:
+        return [find_literals(text, (), finders) for text in paragraphs]
+    priced = zip(paragraphs, table_prices(paragraphs), strict=True)
+    return [find_literals(text, prices, finders) for text, prices in priced]

@@ -19,7 +19,9 @@ class Literal:
     end: int
     value: str | None  # canonical form; None when the text cannot be read as one
     details: Mapping[str, str | bool] = field(default_factory=dict)  # such as a sum's currency
-    fault: str | None = None  # why the value cannot be true: length, alphabet, birth_date, checksum, calendar
+    fault: str | None = (
+        None  # why the value cannot be true: length, alphabet, birth_date, checksum, calendar, validator
+    )
 
 
 def label_before(text: str, start: int, reach: int = 24) -> str:

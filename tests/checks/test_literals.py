@@ -25,6 +25,6 @@ from laya_core.prepare import prepare
         ("统一社会信用代码：91110000MA00000241", ["credit_code_invalid"]),
     ],
 )
-def test_findings(tokeniser, text, codes):
-    found = mentions(prepare(text, tokeniser))
-    assert [finding.code for finding in check_literals(text, found, list(twins(text, found)))] == codes
+def test_findings(tokeniser, schema, text, codes):
+    found = mentions(prepare(text, tokeniser, schema))
+    assert [finding.code for finding in check_literals(text, found, list(twins(text, found)), schema)] == codes

@@ -13,8 +13,8 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GP
 
 
 @pytest.fixture(scope="module")
-def inputs(lease, tokeniser):
-    return [window.input for item in prepare(lease + "付款100元，" * 50, tokeniser) for window in item.windows]
+def inputs(lease, tokeniser, schema):
+    return [window.input for item in prepare(lease + "付款100元，" * 50, tokeniser, schema) for window in item.windows]
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def test_launching_does_not_synchronise(bundle, inputs):
     torch.cuda.set_sync_debug_mode("error")
     try:
         with torch.inference_mode():
-            assert len(engine._launch(inputs, 192)) == 4
+            assert len(engine._launch(inputs, 192)[1]) == 4
     finally:
         torch.cuda.set_sync_debug_mode("default")
 
@@ -74,7 +74,7 @@ def test_the_layers_are_those_of_stock_bert(bundle, inputs):
     checkpoint, config = Checkpoint(), bundle.config
     stock = transformers.BertModel.from_pretrained(checkpoint.name, revision=checkpoint.revision).eval()
     model = RoutedBert(config)
-    model.load_state_dict({name: torch.from_numpy(t) for name, t in checkpoint.tensors(6).items()}, strict=False)
+    model.load_state_dict({name: torch.from_numpy(t) for name, t in checkpoint.tensors(config).items()}, strict=False)
     ids, segments, *_ = map(torch.from_numpy, collate(inputs[7:10]))
     real = ids != 0
     expected = stock(ids, real, segments, output_hidden_states=True).hidden_states

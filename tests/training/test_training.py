@@ -1,29 +1,25 @@
-import json
 import random
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
-import transformers
 
 from benchmarks.rig import ROOT
-from laya_core import Parser, SetupError
+from laya_core import Parser
 from laya_core.context import correction, evidence
 from laya_core.engines.ngrams import NgramEngine
-from laya_core.model.bundle import DIFFERENCE, SHIPPED, VOCABULARY
+from laya_core.model.bundle import DIFFERENCE
 from laya_core.model.checkpoint import Checkpoint
 from laya_core.prepare import prepare
 from laya_core.schema import Schema
-from laya_core.training import optimise
+from laya_core.training import document_pass, optimise
 from laya_core.training.batches import example_pool
-from laya_core.training.document_pass import fit_correction
-from laya_core.training.documents import Document, from_markup, read_documents
+from laya_core.training.documents import from_markup, read_documents, unknown_labels
 from laya_core.training.examples import examples
 from laya_core.training.fallback import fit_fallback
+from laya_core.training.records import Document
 from laya_core.training.templates import TemplateFiller
-from laya_core.training.train import Recipe, train
+from laya_core.training.train import Recipe, held_out_ids, train
 
 SCHEMA = """
 name: kitchen
@@ -38,15 +34,9 @@ review_below: 0.5
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, bundle):
-    """A tiny random BERT, and a schema and data that share nothing with contracts."""
+def project(tmp_path_factory, tiny_bert):
+    """A schema and data that share nothing with contracts."""
     folder = tmp_path_factory.mktemp("project")
-    torch.manual_seed(0)
-    sizes = transformers.BertConfig(
-        vocab_size=21128, hidden_size=48, num_hidden_layers=2, num_attention_heads=2, intermediate_size=96
-    )
-    transformers.BertModel(sizes).save_pretrained(folder / "bert")
-    shutil.copyfile(bundle.folder / VOCABULARY, folder / "bert" / VOCABULARY)
     (folder / "schema.yaml").write_text(SCHEMA)
     rng, lines = random.Random(0), []
     for _ in range(400):
@@ -55,13 +45,15 @@ def project(tmp_path_factory, bundle):
     (folder / "sentences").mkdir()
     (folder / "sentences/all.txt").write_text("\n".join(lines), "utf-8")
     (folder / "sentences/dev.jsonl").write_text("never opened")
-    return folder, Recipe(folder / "schema.yaml", Checkpoint(str(folder / "bert"), None), epochs=25, rank=8)
+    return read_documents([folder]), Recipe(
+        folder / "schema.yaml", None, Checkpoint(str(tiny_bert), None), epochs=25, rank=8
+    )
 
 
 def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path, monkeypatch):
-    folder, recipe = project
+    documents, recipe = project
     monkeypatch.setenv("CONTRACT_PARSER_CACHE", str(tmp_path / "cache"))
-    train([folder], tmp_path / "whole", recipe, "cpu")
+    train(documents, tmp_path / "whole", recipe, "cpu")
 
     save, saves = optimise._save, []
 
@@ -75,8 +67,8 @@ def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path
         patch.setattr(optimise, "_SAVE_SECONDS", 0)
         patch.setattr(optimise, "_save", save_then_stop)
         with pytest.raises(KeyboardInterrupt):
-            train([folder], tmp_path / "resumed", recipe, "cpu")
-    train([folder], tmp_path / "resumed", recipe, "cpu")
+            train(documents, tmp_path / "resumed", recipe, "cpu")
+    train(documents, tmp_path / "resumed", recipe, "cpu")
     assert (tmp_path / "resumed" / DIFFERENCE).read_bytes() == (tmp_path / "whole" / DIFFERENCE).read_bytes()
 
     parser = Parser.load(tmp_path / "resumed", device="cpu")
@@ -85,36 +77,47 @@ def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path
     assert [(field["name"], field["value"]) for field in order["fields"]] == [("dish", "饺子"), ("price", "25.00")]
     assert parser.parse("风云真好看")["type"] == "chat"
 
-    train([folder], tmp_path / "further", replace(recipe, start=tmp_path / "whole", epochs=0.1), "cpu")
+    train(documents, tmp_path / "further", replace(recipe, start=tmp_path / "whole", epochs=0.1), "cpu")
     assert Parser.load(tmp_path / "further", device="cpu").parse("山水来份饺子25元")["summary"] == {"dish": "饺子"}
-    with pytest.raises(SetupError, match="other labels or sizes"):
-        train([folder], tmp_path / "never", replace(recipe, start=SHIPPED), "cpu")
+
+    # Under other labels, the encoder carries over and the heads start afresh.
+    retyped = [replace(one, types=[(0, len(one.text), one.text[-2:-1])], fields=[]) for one in documents]
+    assert (
+        train(retyped, tmp_path / "other", Recipe(start=tmp_path / "whole", epochs=1, rank=8), "cpu")["accuracy"] == 1
+    )
+    assert sorted(Parser.load(tmp_path / "other").bundle.schema.types) == ["元", "好"]
 
 
-def test_the_document_pass_learns_from_neighbours(tokeniser):
+def test_the_document_pass_learns_from_neighbours(tokeniser, monkeypatch):
     schema, rng = Schema.read(), random.Random(0)
     openings = {"payment": "货款按月结算。", "dispute": "争议提交仲裁。"}
     documents = [
         from_markup(str(number), [f"{name}: {line}" for line in [openings[name], "详见附表。"]])
         for number, name in enumerate(rng.choices(list(openings), k=1500))
     ]
-    ngrams = NgramEngine(fit_fallback(list(example_pool(documents, tokeniser, schema, rng)), schema))
-    weights = fit_correction(documents, lambda _: ngrams, tokeniser, schema)
+    pool = example_pool(documents, tokeniser, schema, rng)
+    ngrams = NgramEngine(fit_fallback(list(pool), schema))
+    monkeypatch.setattr(document_pass, "cross_fitted", lambda *_, **__: lambda _: ngrams)
+    weights = document_pass.fit_correction(documents, pool, tokeniser, schema)
     for name, opening in openings.items():
-        marked = prepare(f"{opening}\n详见附表。", tokeniser)
+        marked = prepare(f"{opening}\n详见附表。", tokeniser, schema)
         logits = np.stack([ngrams.clause_logits(item.inputs) for item in marked])
         corrected = logits + correction(*evidence([item.clause for item in marked], logits), weights)
         assert schema.types[corrected[1].argmax()] == name
 
 
 def test_the_corpus_fits_the_schema():
-    assert len(read_documents([ROOT / "corpus"], Schema.read())) > 2000
+    documents = read_documents([ROOT / "corpus"])
+    assert len(documents) > 2000
+    assert not list(unknown_labels(documents, Schema.read()))
 
 
-def test_an_unknown_label_names_its_document(tmp_path):
-    (tmp_path / "train.jsonl").write_text(json.dumps({"id": "seven", "text": "甲", "type": "poem"}))
-    with pytest.raises(SetupError, match=r"seven.*poem"):
-        read_documents([tmp_path], Schema.read())
+def test_held_out_documents_stay_so_as_data_grows_and_hold_no_correction():
+    documents = [
+        Document(str(number), "甲", [], [], False, queue_id=None if number % 3 else "q") for number in range(900)
+    ]
+    assert held_out_ids(documents[:300]) < held_out_ids(documents)
+    assert all(int(name) % 3 for name in held_out_ids(documents))
 
 
 def test_labels_line_up_with_tokens(tokeniser):

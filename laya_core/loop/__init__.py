@@ -1,0 +1,1 @@
+"""The review loop: doubtful answers are queued, labelled, and trained on."""

@@ -1,0 +1,1 @@
+"""How good answers are, how they change, and why they were given."""
