@@ -30,16 +30,15 @@ class Gate:
         self, item: MarkedClause, types: Floats, ngrams: NgramEngine, scale: Floats, schema: Schema
     ) -> list[Reading] | None:
         """None if the clause may hold a tagged field, or a literal's role is in doubt."""
-        readings = []
-        for window in item.windows:
-            if schema.tagged and ngrams.name_chance(window.input) > self.may_name:
-                return None
-            roles = ngrams.role_logits(window.input)
-            for literal, row in zip(window.literals, roles * scale, strict=True):
-                if np.exp(log_softmax(row[schema.roles_of_kind[literal.kind]]).max()) <= self.sure_of_role:
-                    return None
-            readings.append(Reading.untagged(window.input, types, roles))
-        return readings
+        if schema.tagged and any(ngrams.name_chance(window) > self.may_name for window in item.inputs):
+            return None
+        readings = ngrams.read_clause(item.inputs, types)
+        rows = (row for reading in readings for row in reading.roles * scale)
+        chances = (
+            np.exp(log_softmax(row[schema.roles_of_kind[one.kind]]).max())
+            for one, row in zip(item.literals, rows, strict=True)
+        )
+        return readings if all(chance > self.sure_of_role for chance in chances) else None
 
     def settled(
         self,

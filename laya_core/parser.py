@@ -152,7 +152,7 @@ class Parser:
         second = np.stack([self._ngrams.clause_logits(item.inputs) for item in marked])
         settled = {}
         if job.fall_back:
-            settled = dict(enumerate(self._ngrams.read(item.inputs) for item in marked))
+            settled = {at: self._ngrams.read_clause(item.inputs, second[at]) for at, item in enumerate(marked)}
         elif self.gate:
             settled = self.gate.settled(marked, second, self._ngrams, self._fallback.calibration, self.bundle.schema)
         wanted = dict.fromkeys(w.input for at, item in enumerate(marked) if at not in settled for w in item.windows)

@@ -1,4 +1,8 @@
-"""A linear model over hashed character n-grams: a second opinion on types, and the fallback. It tags nothing."""
+"""A linear model over hashed character n-grams: a second opinion on types, and the fallback. It tags nothing.
+
+A clause is the set of its 1- to 3-grams. A text that is read whole is long enough for counts to matter, and is the
+TF-IDF of its 1- and 2-grams.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +12,7 @@ from laya_core.model.batch import Floats, Ints, Reading
 from laya_core.model.inputs import ModelInput
 
 TABLES = ("types", "roles", "names")
+RARITY = "rarity"  # each type row's inverse document frequency, under a schema that reads texts whole
 _MIX, _MODULUS = 1_000_003, 2**31 - 1
 _BEFORE, _AFTER = 10, 8  # tokens around a literal that tell its role
 
@@ -20,8 +25,8 @@ def _grams(ids: Sequence[int], salt: int, longest: int) -> list[Ints]:
     return grams
 
 
-def _text_grams(item: ModelInput) -> list[Ints]:
-    return _grams(item.ids[item.text_start :], 2, 3)
+def _text_grams(item: ModelInput, longest: int = 3) -> list[Ints]:
+    return _grams(item.ids[item.text_start :], 2, longest)
 
 
 def _rows(grams: list[Ints], n_rows: int) -> Ints:
@@ -32,6 +37,14 @@ def _rows(grams: list[Ints], n_rows: int) -> Ints:
 
 def type_features(item: ModelInput, n_rows: int) -> Ints:
     return _rows(_grams(item.ids[: item.text_start], 1, 2) + _text_grams(item), n_rows)
+
+
+def counted_features(inputs: Sequence[ModelInput], rarity: Floats) -> tuple[Ints, Floats]:
+    """The rows of a whole text, and their weights."""
+    grams = np.concatenate([grams for item in inputs for grams in _text_grams(item, 2)])
+    rows, counts = np.unique(grams % len(rarity), return_counts=True)
+    weights = (1 + np.log(counts, dtype=np.float32)) * rarity[rows]
+    return rows, weights / (np.linalg.norm(weights) or 1)
 
 
 def role_features(item: ModelInput, boundary: int, n_rows: int) -> Ints:
@@ -51,12 +64,16 @@ class NgramEngine:
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         self._types, self._roles, self._names = (weights[name].astype(np.float32) for name in TABLES)
+        self._rarity = weights[RARITY].astype(np.float32) if RARITY in weights else None
 
     def _type_logits(self, item: ModelInput) -> Floats:
         return _logits(self._types, type_features(item, len(self._types)))
 
     def clause_logits(self, inputs: Sequence[ModelInput]) -> Floats:
         """Of a clause's types, from its windows."""
+        if self._rarity is not None:
+            rows, weights = counted_features(inputs, self._rarity)
+            return np.einsum("r,rt->t", weights, self._types.take(rows, 0))
         return np.mean([self._type_logits(item) for item in inputs], 0) if inputs[1:] else self._type_logits(inputs[0])
 
     def name_chance(self, item: ModelInput) -> float:
@@ -71,10 +88,16 @@ class NgramEngine:
     def token_weights(self, item: ModelInput, type_index: int) -> Floats:
         """How much each token after the prefix speaks for a type. An n-gram's weight is shared among its tokens."""
         weights = np.zeros(len(item.ids) - item.text_start, np.float32)
-        for length, grams in enumerate(_text_grams(item), 1):
+        for length, grams in enumerate(_text_grams(item, 3 if self._rarity is None else 2), 1):
+            rows = grams % len(self._types)
+            own = self._types[rows, type_index] * (1 if self._rarity is None else self._rarity[rows])
             for offset in range(length):
-                weights[offset : offset + len(grams)] += self._types[grams % len(self._types), type_index] / length
+                weights[offset : offset + len(rows)] += own / length
         return weights[:-1]
 
+    def read_clause(self, inputs: Sequence[ModelInput], types: Floats) -> list[Reading]:
+        """A reading for each of its windows. `types` comes from `clause_logits`."""
+        return [Reading.untagged(item, types, self.role_logits(item)) for item in inputs]
+
     def read(self, inputs: Sequence[ModelInput]) -> list[Reading]:
-        return [Reading.untagged(item, self._type_logits(item), self.role_logits(item)) for item in inputs]
+        return [self.read_clause([item], self.clause_logits([item]))[0] for item in inputs]

@@ -17,7 +17,7 @@ from laya_core.schema import Schema
 FORMAT = 1
 MAX_BYTES = 2 << 30
 _APPLICATION = 0x4C415941  # "LAYA", so that no other database is mistaken for a queue
-_PAGE_BYTES, _WAIT_SECONDS = 4096, 5
+_PAGE_BYTES, _WAIT_SECONDS = 4096, 20
 _TABLES = (
     "CREATE TABLE entries (id TEXT PRIMARY KEY, added REAL, name TEXT, reason TEXT, labels, text, answer)",
     "CREATE TABLE opinions (entry TEXT, clause INTEGER, opinion, PRIMARY KEY (entry, clause))",

@@ -1,6 +1,7 @@
 """The seeded sequence of training batches."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ _FILLED_SHARE = 0.6
 _BARE_SHARE = 0.15  # of clauses, read without their heading
 _MASKED_SHARE = 0.08  # of the tokens of a clause without fields
 # The chance that an epoch keeps a clause: what n-grams find easy teaches the network little.
-_KEPT_EASY, _KEPT_WITH_FIELDS, _KEPT_PER_DOUBT = 0.15, 0.45, 2.0
+_KEPT_EASY, _KEPT_OTHER, _KEPT_PER_DOUBT = 0.15, 0.45, 2.0
 
 
 def pack(pool: Sequence[Example], batch_tokens: int, rng: random.Random) -> list[list[Example]]:
@@ -57,15 +58,19 @@ def _has_fields(example: Example) -> bool:
 
 
 def _worth_reading(
-    pool: dict[Example, Document], judge: Callable[[Document], NgramEngine], rng: random.Random
+    pool: dict[Example, Document], judge: Callable[[Document], NgramEngine], split: bool, rng: random.Random
 ) -> Iterator[Example]:
+    # A whole text is judged as one. Many of its later windows say nothing of its type, and would all seem hard.
+    together = defaultdict(list)
+    for example, document in pool.items() if not split else ():
+        together[document.text].append(example.input)
     for example, document in pool.items():
         if document.queue_id or (document.all_fields and (example.roles or any(example.tags))):
             yield example
             continue
-        logits = judge(document).clause_logits([example.input])
+        logits = judge(document).clause_logits(together.get(document.text, [example.input]))
         doubt = 0 if example.type == UNKNOWN else 1 - np.exp(log_softmax(logits)[example.type])
-        floor = _KEPT_WITH_FIELDS if document.all_fields or _has_fields(example) else _KEPT_EASY
+        floor = _KEPT_OTHER if document.all_fields or _has_fields(example) or not split else _KEPT_EASY
         if rng.random() < floor + _KEPT_PER_DOUBT * doubt:
             yield example
 
@@ -85,7 +90,7 @@ def training_batches(
     judge = cross_fitted(example_pool(documents, tokeniser, schema, rng), schema, folds=2)
 
     def epoch() -> list[Example]:
-        kept = _worth_reading(example_pool(documents, tokeniser, schema, rng), judge, rng)
+        kept = _worth_reading(example_pool(documents, tokeniser, schema, rng), judge, schema.split, rng)
         return [_masked(example, tokeniser.ids["[MASK]"], rng) for example in kept]
 
     first = epoch()

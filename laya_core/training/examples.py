@@ -95,11 +95,12 @@ def examples(
     document: Document, tokeniser: Tokeniser, schema: Schema, rng: random.Random, every_window: bool = False
 ) -> Iterator[Example]:
     """One example a window. Of a long clause without field labels, only the first window and a few others."""
+    later_share = 0.3 if schema.split else 0.1
     for marked in prepare(document.text, tokeniser, schema):
         in_clause = _touching(marked.clause.span, document.fields)
         is_known = document.all_fields or (schema.contract_kinds and not _may_name(marked.clause, in_clause))
         for number, window in enumerate(marked.windows):
-            if number and not (every_window or document.all_fields) and rng.random() < 0.7:
+            if number and not (every_window or document.all_fields) and rng.random() >= later_share:
                 continue
             label = type_label(marked.clause.body.span(window.spans[0][0], window.spans[-1][1]), document, schema)
             roles, tags = _field_labels(window, marked.clause, 0 if is_known else UNKNOWN, document, schema)

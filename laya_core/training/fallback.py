@@ -1,7 +1,9 @@
 """Fit the n-gram model to the examples of the training documents."""
 
 import random
+import warnings
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -9,8 +11,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from laya_core.engines.ngrams import TABLES, NgramEngine, role_features, type_features
+from laya_core.engines.ngrams import RARITY, TABLES, NgramEngine, counted_features, role_features, type_features
 from laya_core.model.batch import Floats, Ints
+from laya_core.model.inputs import ModelInput
 from laya_core.schema import Schema
 from laya_core.training.examples import UNKNOWN, Example
 from laya_core.training.records import Document
@@ -18,6 +21,7 @@ from laya_core.training.records import Document
 _TYPE_ROWS = (16381, 65521, 262139, 524287)  # primes; the largest whose table stays within _TYPE_WEIGHTS is used
 _TYPE_WEIGHTS, _NAME_ROWS, _ROLE_ROWS = 4_000_000, 65521, 16381
 _PASSES, _BATCH, _LEARNING_RATE = 3, 64, 0.5
+_SVM_STEPS, _SVM_SCALE, _SVM_BIAS = 40, 4.0, -0.6  # the bias is the same for every type, so it moves no logit
 _FRESH, _SETTLED = 0.01, 0.1  # Adagrad's starting sums: a table that is already fitted takes smaller steps
 
 
@@ -39,6 +43,38 @@ def _fit(samples: list[tuple[Ints, int]], start: Floats) -> Floats:
     return table.weight.detach().half().numpy()
 
 
+def _fit_whole(
+    texts: Sequence[tuple[list[ModelInput], int]], start: Floats, rarity: Floats | None
+) -> dict[str, Floats]:
+    """A linear SVM on TF-IDF, pulled toward `start`. The scale of its scores makes them fit for use as logits."""
+    if rarity is None:
+        seen = np.concatenate([counted_features(inputs, np.ones(len(start), np.float32))[0] for inputs, _ in texts])
+        counts = np.bincount(seen, minlength=len(start))
+        rarity = (1 + np.log((1 + len(texts)) / (1 + counts))).astype(np.float16).astype(np.float32)
+    rows, weights = zip(*(counted_features(inputs, rarity) for inputs, _ in texts), strict=True)
+    used, columns = np.unique(np.concatenate(rows), return_inverse=True)
+    offsets = np.cumsum([0, *map(len, rows)])
+    with warnings.catch_warnings(action="ignore"):  # torch calls sparse matrices a beta
+        features = torch.sparse_csr_tensor(
+            *map(torch.from_numpy, (offsets, columns, np.concatenate(weights))), (len(texts), len(used))
+        )
+        transposed = features.t().to_sparse_csr()
+    signs = 2.0 * functional.one_hot(torch.tensor([label for _, label in texts]), start.shape[1]) - 1
+    table = torch.tensor(start).float()
+    before = features @ table[used] / _SVM_SCALE + _SVM_BIAS
+    change = torch.zeros(len(used), start.shape[1])
+    optimiser = torch.optim.LBFGS([change], max_iter=_SVM_STEPS, history_size=6, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        short = (1 - signs * (before + features @ change)).relu()
+        change.grad = change - 2 * (transposed @ (signs * short))
+        return change.square().sum() / 2 + short.square().sum()
+
+    optimiser.step(loss)
+    table[used] += _SVM_SCALE * change
+    return {"types": table.half().numpy(), RARITY: rarity.astype(np.float16)}
+
+
 def _empty_tables(examples: Sequence[Example], schema: Schema) -> dict[str, Floats]:
     most = min(_TYPE_WEIGHTS // len(schema.types), sum(len(example.input.ids) for example in examples))
     type_rows = max(rows for rows in _TYPE_ROWS if rows <= max(most, _TYPE_ROWS[0]))
@@ -51,12 +87,22 @@ def _empty_tables(examples: Sequence[Example], schema: Schema) -> dict[str, Floa
 
 
 def fit_fallback(
-    examples: Sequence[Example], schema: Schema, start: Mapping[str, Floats] | None = None
+    pool: Mapping[Example, Document], schema: Schema, start: Mapping[str, Floats] | None = None
 ) -> dict[str, Floats]:
     """`start` holds tables to go on from."""
+    examples = list(pool)
     tables = start or _empty_tables(examples, schema)
     type_rows, role_rows, name_rows = (len(tables[name]) for name in TABLES)
-    types = [(type_features(one.input, type_rows), one.type) for one in examples if one.type != UNKNOWN]
+    typed = [example for example in examples if example.type != UNKNOWN]
+    if RARITY in tables or (typed and not (start or schema.split)):
+        texts = defaultdict(list)
+        for example in typed:
+            texts[pool[example].text, example.type].append(example.input)
+        whole = [(inputs, label) for (_, label), inputs in texts.items()]
+        kept = {name: tables[name] for name in ("types", RARITY) if name in tables}
+        fitted = _fit_whole(whole, tables["types"], tables.get(RARITY)) if whole else kept
+    else:
+        fitted = {"types": _fit([(type_features(one.input, type_rows), one.type) for one in typed], tables["types"])}
     roles = [
         (role_features(example.input, boundary, role_rows), role)
         for example in examples
@@ -65,7 +111,7 @@ def fit_fallback(
     ]
     tagged = (example for example in examples if max(example.tags) > 0 or UNKNOWN not in example.tags)
     names = [(type_features(example.input, name_rows), int(max(example.tags) > 0)) for example in tagged]
-    return {name: _fit(own, tables[name]) for name, own in zip(TABLES, (types, roles, names), strict=True)}
+    return fitted | {"roles": _fit(roles, tables["roles"]), "names": _fit(names, tables["names"])}
 
 
 def cross_fitted(pool: Mapping[Example, Document], schema: Schema, folds: int) -> Callable[[Document], NgramEngine]:
@@ -75,7 +121,7 @@ def cross_fitted(pool: Mapping[Example, Document], schema: Schema, folds: int) -
         return zlib.adler32(document.id.encode()) % folds
 
     engines = [
-        NgramEngine(fit_fallback([example for example in pool if fold(pool[example]) != left_out], schema))
+        NgramEngine(fit_fallback({one: source for one, source in pool.items() if fold(source) != left_out}, schema))
         for left_out in range(folds)
     ]
     return lambda document: engines[fold(document)]

@@ -11,7 +11,7 @@ import torch
 
 from laya_core.engines import Engine, choose_device
 from laya_core.engines.cuda import TorchEngine
-from laya_core.engines.ngrams import TABLES, NgramEngine
+from laya_core.engines.ngrams import RARITY, TABLES, NgramEngine
 from laya_core.errors import InputError, SetupError
 from laya_core.hooks import Hooks
 from laya_core.markers import Tokeniser
@@ -145,10 +145,12 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     pool = example_pool(training, tokeniser, schema, random.Random(recipe.seed), every_window=True)
     if same:
         before, fallback = (UNCALIBRATED | same.tensors(name) for name in (CALIBRATION, FALLBACK))
-        tables = fit_fallback(list(pool), schema, {name: fallback.pop(name) for name in TABLES})
+        tables = fit_fallback(
+            pool, schema, {name: fallback.pop(name) for name in (*TABLES, RARITY) if name in fallback}
+        )
     else:
         before = fallback = UNCALIBRATED | fit_correction(training, pool, tokeniser, schema)
-        tables = fit_fallback(list(pool), schema)
+        tables = fit_fallback(pool, schema)
     ngrams, engine = NgramEngine(tables), _Remembering(TorchEngine(model, device, torch.float32))
     if held_out:
         print("Calibrating.", file=sys.stderr)

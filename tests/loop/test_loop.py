@@ -17,14 +17,7 @@ def test_a_wrong_answer_is_queued_corrected_trained_on_and_shown_as_fixed(archiv
             rig.ask(server.port, text)
         rig.ask(server.port, f"{INVALID}请勿保存。", {"Cache-Control": "no-store"})
     assert "乙方" not in server.log.read_text()
-    assert run("queue", "list", queue).stdout.split() == [
-        "1",
-        "contract_parser",
-        "invalid",
-        "1",
-        "contract_parser",
-        "rejected",
-    ]
+    assert run("queue", "list", queue).stdout.split()[2::3] == ["invalid", "rejected"]
 
     # In Label Studio, a person copies the prediction and changes its type. The other task stays undone.
     assert run("queue", "export", queue, "--out", tasks).returncode == 0

@@ -15,14 +15,15 @@ from tests.test_cli import run
 
 INVALID = "乙方应支付货款人民币壹万元整（￥1,000.00）。"
 WRITER = """
-import itertools, sys
+import sys, time
 from pathlib import Path
 from laya_core.loop.queue import ReviewQueue
 from laya_core.schema import Schema
 queue = ReviewQueue(Path(sys.argv[1]), create=True)
-for number in itertools.islice(itertools.count(), 5000):
+for number in range(5000):
     queue.offer(text := f"{sys.argv[2]}-{number}", {"source": "model", "valid": False}, Schema("any"))
     print(text, flush=True)
+    time.sleep(0.01)
 """
 
 
@@ -46,7 +47,8 @@ def test_writers_that_are_killed_lose_nothing_they_confirmed(tmp_path):
 
 def test_a_text_is_kept_once_and_erased_when_removed(parser, tmp_path):
     queue, schema, text = ReviewQueue(tmp_path / "q", create=True), parser.bundle.schema, f"{INVALID}\ud800"
-    assert not queue.offer(sure := "争议提交北京仲裁委员会仲裁。", parser.parse(sure), schema)
+    sure = "争议提交北京仲裁委员会仲裁。"
+    assert not queue.offer(sure, parser.parse(sure), schema)
     assert all(queue.offer(text, parser.parse(text), schema, rejected) for rejected in (False, True, False))
     (entry,) = queue.entries()
     assert (entry.text, entry.reason, entry.answer) == (text, "rejected", parser.parse(text))

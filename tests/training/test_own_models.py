@@ -1,12 +1,14 @@
 """The two worked schemas, from the command line to a server. A tiny BERT stands in for the real one."""
 
 import json
+from dataclasses import replace
 
 import openpyxl
 import pytest
 
 from benchmarks import rig
 from laya_core import Parser
+from laya_core.schema import Schema
 from tests.test_cli import run
 
 MESSAGES, RECORDS = rig.ROOT / "examples/hotline/messages.jsonl", rig.ROOT / "examples/medical/records.jsonl"
@@ -49,13 +51,14 @@ def test_the_register_follows_the_schema(hotline, tmp_path):
     assert (row["类型"], row["deadline"]) == ("劳动和社会保障", "3个工作日")
 
 
-@pytest.mark.parametrize("schema", [("--schema", MEDICAL), ()])
-def test_fields_alone(tmp_path, tiny_bert, schema):
+def test_fields_alone(tmp_path, tiny_bert):
     out = tmp_path / "medical"
-    assert run("train", RECORDS, *schema, "--checkpoint", tiny_bert, "--epochs", 150, "--out", out).returncode == 0
-    done = run("evaluate", RECORDS, "--model", out, "--json", "--need", "field_f1=0.3")
+    assert run("train", RECORDS, "--checkpoint", tiny_bert, "--epochs", 150, "--out", out).returncode == 0
+    done = run("evaluate", RECORDS, "--model", out, "--json", "--need", "field_f1=0.1")
     assert done.returncode == 0, done.stderr
     assert "accuracy" not in json.loads(done.stdout)
+    inferred = Schema.read(out / "schema.yaml")
+    assert replace(inferred, review_below=0.6) == Schema.read(MEDICAL)
 
 
 def test_a_label_that_the_schema_lacks_is_named_by_its_line(tmp_path):

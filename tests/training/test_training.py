@@ -85,7 +85,7 @@ def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path
     assert (
         train(retyped, tmp_path / "other", Recipe(start=tmp_path / "whole", epochs=1, rank=8), "cpu")["accuracy"] == 1
     )
-    assert sorted(Parser.load(tmp_path / "other").bundle.schema.types) == ["元", "好"]
+    assert sorted(Parser.load(tmp_path / "other").bundle.schema.types) == ["元", "看"]
 
 
 def test_the_document_pass_learns_from_neighbours(tokeniser, monkeypatch):
@@ -96,7 +96,7 @@ def test_the_document_pass_learns_from_neighbours(tokeniser, monkeypatch):
         for number, name in enumerate(rng.choices(list(openings), k=1500))
     ]
     pool = example_pool(documents, tokeniser, schema, rng)
-    ngrams = NgramEngine(fit_fallback(list(pool), schema))
+    ngrams = NgramEngine(fit_fallback(pool, schema))
     monkeypatch.setattr(document_pass, "cross_fitted", lambda *_, **__: lambda _: ngrams)
     weights = document_pass.fit_correction(documents, pool, tokeniser, schema)
     for name, opening in openings.items():
