@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -94,8 +95,8 @@ def answer(
         *check_custom(text, fields, schema, clauses[0].span, whole),
     ]
     findings.sort(key=lambda finding: finding.spans)
-    if len(schema.types) == 1:  # with no type to be unsure of, the answer is as sure as its least sure field
-        confidence = min((field.confidence for field in fields), default=confidence)
+    if len(schema.types) == 1 and fields:  # with no type to be unsure of, the answer is as sure as its fields
+        confidence = fmean(field.confidence for field in fields)
     faulty = {span for finding in findings if finding.severity == "error" for span in finding.spans}
     faulty_starts, faulty_ends = {start for start, _ in faulty}, {end for _, end in faulty}
     starts = [clause.span[0] for clause in clauses]

@@ -11,4 +11,4 @@ fields:
   影像检查: {tagged: true, exact: true}
   实验室检验: {tagged: true, exact: true}
 
-review_below: 0.6
+review_below: 0.8

@@ -58,7 +58,7 @@ def test_fields_alone(tmp_path, tiny_bert):
     assert done.returncode == 0, done.stderr
     assert "accuracy" not in json.loads(done.stdout)
     inferred = Schema.read(out / "schema.yaml")
-    assert replace(inferred, review_below=0.6) == Schema.read(MEDICAL)
+    assert replace(inferred, review_below=0.8) == Schema.read(MEDICAL)
 
 
 def test_a_label_that_the_schema_lacks_is_named_by_its_line(tmp_path):
