@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import yaml
 
 from benchmarks import rig
@@ -49,6 +50,10 @@ def _posting(ask: Callable[[str], rig.Response]) -> Callable[[Sequence[str]], fl
     return _timed(post)
 
 
+def _memory(workers: Sequence[psutil.Process]) -> str:
+    return f"{max(worker.memory_info().rss for worker in workers) / 1e6:,.0f} MB"
+
+
 def library(parser: Parser) -> Contender:
     return Contender(f"Library, `{parser.mode}`", _timed(lambda texts: list(parser.parse_many(texts))))
 
@@ -68,12 +73,8 @@ def served(archive: Path, mode: str, scratch: Path) -> Iterator[Contender]:
     with rig.server(archive, scratch, "--device", "cpu", "--mode", mode) as server:
         seconds = _posting(lambda text: rig.ask(server.port, text, rig.NO_CACHE))
         seconds(["甲方：张三"])
-
-        def memory() -> str:
-            sizes = [process.memory_info().rss / 1e6 for process in server.workers()]
-            return " and ".join(f"{size:,.0f}" for size in sizes) + " MB in its workers"
-
-        yield Contender(f"HTTP, `{mode}`", seconds, start_up=f"{time.perf_counter() - start:.1f} s", memory=memory)
+        start_up = f"{time.perf_counter() - start:.1f} s"
+        yield Contender(f"HTTP, `{mode}`", seconds, False, start_up, partial(_memory, server.workers()))
 
 
 @contextlib.contextmanager
@@ -92,8 +93,8 @@ def usual_recipe(scratch: Path) -> Iterator[Contender]:
         rig.wait_until(lambda: rig.is_listening(port))
         seconds = _posting(lambda text: rig.send(port, text.encode(), {"Content-Type": "text/plain"}))
         seconds(["甲方：张三"])
-        yield Contender(
-            "Usual recipe: float32 in a plain handler", seconds, True, f"{time.perf_counter() - start:.1f} s"
-        )
+        start_up = f"{time.perf_counter() - start:.1f} s"
+        workers = psutil.Process(backend.pid).children()
+        yield Contender("Usual recipe: float32 in a plain handler", seconds, True, start_up, partial(_memory, workers))
     finally:
         backend.stop()

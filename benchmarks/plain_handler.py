@@ -1,5 +1,6 @@
 """The usual recipe, to compare with: stock float32 BERT-base in a plain TorchServe handler."""
 
+import logging
 import os
 from typing import Any
 
@@ -13,6 +14,8 @@ _BATCH = 16
 
 class PlainHandler(BaseHandler):
     def initialize(self, context: Context) -> None:
+        logging.disable(logging.INFO)
+        transformers.logging.set_verbosity_error()
         torch.set_num_threads(len(os.sched_getaffinity(0)))
         name, revision = (context.model_yaml_config["handler"][key] for key in ("name", "revision"))
         self.tokeniser = transformers.AutoTokenizer.from_pretrained(name, revision=revision)

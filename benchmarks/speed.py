@@ -127,7 +127,7 @@ def main() -> None:
         rates = _throughput(field, stock, sets)
         _latency(field, texts)
         print_table(
-            ["Server", "First answer", "Memory"],
+            ["Server", "First answer", "Largest worker"],
             ([one.name, one.start_up, one.memory()] for one in field if one.start_up),
         )
     if args.chart:

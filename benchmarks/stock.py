@@ -55,6 +55,7 @@ class Stock:
 
     def __init__(self, texts: Sequence[str]) -> None:
         source = Checkpoint()
+        transformers.logging.set_verbosity_error()
         self._tokeniser = transformers.AutoTokenizer.from_pretrained(source.name, revision=source.revision)
         rows = self.rows(texts)
         sample = rows[:: max(1, len(rows) // _TRIAL_ROWS)]

@@ -1,5 +1,6 @@
 """The TorchServe adapter: decode, call the parser, encode."""
 
+import gc
 import logging
 import os
 import time
@@ -51,6 +52,7 @@ class ContractHandler(BaseHandler):
         except Exception as error:
             logger.error("%s %s", FAILED, error)
             raise
+        gc.freeze()  # or a full collection would walk all that torch imported, in the middle of a request
         self.initialized = True
         logger.info("%s model %s on %s", READY, self.parser.bundle.name, self.parser.device)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -98,6 +99,7 @@ async def _run(
         if signals:
             return
 
+        gc.freeze()  # no later collection then stalls a request for long
         # The port opens only now, so that a load balancer tries another replica until this one can answer.
         sites = []
         for app, port in ((gateway.app(), deployment.port), (gateway.metrics_app(), deployment.port + 2)):

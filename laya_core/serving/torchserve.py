@@ -109,6 +109,7 @@ class TorchServe:
             start_new_session=True,  # Ctrl-C reaches the launcher alone, which drains first
             preexec_fn=_die_with_parent,
         )
+        self.pid = self._process.pid
         threading.Thread(target=self._relay, daemon=True).start()
 
     def _relay(self) -> None:
