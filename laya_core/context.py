@@ -110,6 +110,6 @@ def opinions(clauses: Sequence[Clause], model: Floats, ngrams: Floats, weights: 
 
 def settle_types(clauses: Sequence[Clause], model: Floats, ngrams: Floats, weights: Mapping[str, Floats]) -> Floats:
     """Calibrated probabilities (clauses, types)."""
-    if len(clauses) == 1:
+    if len(clauses) == 1 or "across_out" not in weights:  # a model trained on whole texts has no document pass
         return np.exp(log_softmax(np.stack([model, ngrams], -1) @ weights["mix_alone"]))
     return np.exp(log_softmax(opinions(clauses, model, ngrams, weights) @ weights["mix_corrected"]))

@@ -20,6 +20,16 @@ def bundle():
     return Bundle.open()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(bundle, tmp_path_factory):
+    """Keeps the models that tests train out of the user's cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    (folder / bundle.folder.name).symlink_to(bundle.folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONTRACT_PARSER_CACHE", str(folder))
+        yield
+
+
 @pytest.fixture(scope="session")
 def tokeniser(bundle):
     return Tokeniser(bundle.folder / VOCABULARY)
@@ -43,7 +53,7 @@ def server(archive, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_bert(bundle, tmp_path_factory):
-    return save_tiny_bert(tmp_path_factory.mktemp("bert"), bundle)
+    return save_tiny_bert(tmp_path_factory.mktemp("checkpoints") / "bert", bundle)
 
 
 @pytest.fixture(scope="session")

@@ -53,13 +53,14 @@ class ReservedRows(nn.Module):
         )
 
 
-def adaptable_model(config: ModelConfig, checkpoint: dict[str, Floats], tokeniser: Tokeniser, rank: int) -> RoutedBert:
+def adaptable_model(
+    config: ModelConfig, checkpoint: dict[str, Floats], tokeniser: Tokeniser, rank: int, fixed: int = 0
+) -> RoutedBert:
+    """The lowest `fixed` layers stay as they are, so training need not reach back through them."""
     model = RoutedBert(config)
     model.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in checkpoint.items()}, strict=False)
     model.embeddings.positions.requires_grad_(False)
     model.embeddings.add_module("pieces", ReservedRows(model.embeddings.pieces, tokeniser))
-    # With tags alone to learn, the lowest third stays as it is, and training need not reach back through it.
-    fixed = config.n_trunk_layers // 3 if config.n_types == config.n_roles == 1 else 0
     for module in (model.embeddings, model.trunk[:fixed]) if fixed else ():
         module.requires_grad_(False)
     for layer in (*model.trunk[fixed:], *model.upper):
@@ -72,6 +73,12 @@ def adaptable_model(config: ModelConfig, checkpoint: dict[str, Floats], tokenise
     # Most tokens are in no field. Left to learn that, the trunk makes all tokens alike.
     nn.init.constant_(model.tag_head.bias[:1], _OUTSIDE_LOGIT)
     return model
+
+
+def fixed_layers(config: ModelConfig, start: Tensors) -> int:
+    """With tags alone to learn, the lowest third; but none if the model to `start` from has changed them."""
+    is_changed = any(name.startswith("trunk.0.") for name in start)
+    return config.n_trunk_layers // 3 if config.n_types == config.n_roles == 1 and not is_changed else 0
 
 
 def start_from(model: RoutedBert, tensors: Tensors, with_heads: bool) -> None:

@@ -38,7 +38,7 @@ from laya_core.training.document_pass import fit_correction
 from laya_core.training.documents import unknown_labels
 from laya_core.training.fallback import fit_fallback
 from laya_core.training.inferred import run_schema
-from laya_core.training.low_rank import adaptable_model, difference, start_from
+from laya_core.training.low_rank import adaptable_model, difference, fixed_layers, start_from
 from laya_core.training.optimise import LEARNING_RATE, optimise, slice_paths
 from laya_core.training.records import Document, refuse
 
@@ -113,7 +113,8 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     documents = documents if schema.fields else [replace(document, all_fields=False) for document in documents]
 
     config = checkpoint.config(schema, start.config.n_trunk_layers if start else recipe.layers)
-    same = start if start and (start.config, start.schema.labels) == (config, schema.labels) else None
+    is_same = start and (start.config, start.schema.labels, start.schema.split) == (config, schema.labels, schema.split)
+    same = start if is_same else None
     touch_up = same and sum(not document.queue_id for document in documents) < _TOUCH_UP_DOCUMENTS
     if not touch_up and len(documents) < _MIN_DOCUMENTS:
         raise SetupError(f"{len(documents)} documents are too few for a new model; it needs {_MIN_DOCUMENTS}")
@@ -129,10 +130,10 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     )
 
     torch.manual_seed(recipe.seed)
-    model = adaptable_model(config, checkpoint.tensors(config), tokeniser, recipe.rank).to(device)
+    learnt = start.tensors(DIFFERENCE) if start else {}
+    model = adaptable_model(config, checkpoint.tensors(config), tokeniser, recipe.rank, fixed_layers(config, learnt))
+    start_from(model.to(device), learnt, with_heads=bool(same))
     batches = training_batches(training, tokeniser, schema, recipe.epochs, recipe.seed)
-    if start:
-        start_from(model, start.tensors(DIFFERENCE), with_heads=bool(same))
     if not same:
         slice_paths(model, batches, schema, torch.device(device))
     # The name ties saved progress to its data and settings, so a changed run never resumes from it.

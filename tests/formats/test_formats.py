@@ -10,7 +10,8 @@ from laya_core.loop.queue import ReviewQueue
 FIRST = Path(__file__).with_name("1")
 
 
-def test_a_bundle_of_format_1():
+def test_a_bundle_of_format_1(tiny_bert, monkeypatch):
+    monkeypatch.chdir(tiny_bert.parent)  # its manifest names the checkpoint `bert`
     parser = Parser.load(FIRST / "bundle", device="cpu")
     answer = parser.parse("山水来份饺子25元\n风云真好看")
     assert [clause["type"] for clause in answer["clauses"]] == ["order", "chat"]

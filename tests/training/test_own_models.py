@@ -45,6 +45,14 @@ def test_a_table_is_edited_without_training(hotline, tmp_path):
     assert answer["needs_review"]
 
 
+def test_a_model_of_whole_texts_can_be_told_to_read_paragraphs(hotline, tmp_path):
+    (tmp_path / "a.yaml").write_text("split: true")
+    answer = Parser.load(hotline, schema=tmp_path / "a.yaml").parse(
+        f"{WAGES}\n" * 9 + "公交车司机不按线路行驶，甩站不停。"
+    )
+    assert [clause["type"] for clause in answer["clauses"][-2:]] == ["劳动和社会保障", "交通运输"]
+
+
 def test_the_register_follows_the_schema(hotline, tmp_path):
     assert run("parse", "--model", hotline, "--text", WAGES, "--out", tmp_path / "a.xlsx").returncode == 0
     row = dict(zip(*openpyxl.load_workbook(tmp_path / "a.xlsx").worksheets[0].values, strict=True))

@@ -52,7 +52,6 @@ def project(tmp_path_factory, tiny_bert):
 
 def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path, monkeypatch):
     documents, recipe = project
-    monkeypatch.setenv("CONTRACT_PARSER_CACHE", str(tmp_path / "cache"))
     train(documents, tmp_path / "whole", recipe, "cpu")
 
     save, saves = optimise._save, []
