@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from laya_core.context import log_softmax
+from laya_core.lexicon import KEYS, known_spans
 from laya_core.mentions import Mention
 from laya_core.model.batch import Floats, Reading
 from laya_core.prepare import MarkedClause
@@ -51,10 +52,15 @@ def _as_written(text: str, index: int, body: View, name: str, span: Span, confid
     return Field(name, body.span(*span), index, value, {}, confidence)
 
 
-def _tagged(text: str, index: int, item: MarkedClause, logits: Floats, floor: float, schema: Schema) -> Iterator[Field]:
+def _tagged(
+    text: str, index: int, item: MarkedClause, logits: Floats, calibration: Mapping[str, Floats], schema: Schema
+) -> Iterator[Field]:
     body = item.clause.body
     spans = [span for window in item.windows for span in window.spans]
-    for field, first, last, confidence in tagged_spans(logits):
+    floor = float(calibration["tag_floor"][0]) if "tag_floor" in calibration else 0.0
+    ids = [token for window in item.inputs for token in window.text_ids]
+    found = known_spans(logits, ids, calibration) if KEYS in calibration else tagged_spans(logits)
+    for field, first, last, confidence in found:
         spec = schema.fields[name := schema.tagged[field]]
         start, end = spans[first][0], spans[last][1]
         start, end = (start, end) if spec.exact else _trim(body.text, start, end)
@@ -111,11 +117,10 @@ def read_fields(
     """The document's fields, in order."""
     roles = np.concatenate([window.roles for windows in readings for window in windows]) * calibration["role_scale"]
     candidates = list(_with_roles(marked, found, twins, roles, schema))
-    floor = float(calibration["tag_floor"][0]) if "tag_floor" in calibration else 0.0
     for index, (item, windows) in enumerate(zip(marked, readings, strict=True)):
         if windows[0].tags.shape[1] > 1:
             tags = np.concatenate([window.tags for window in windows]) * calibration["tag_scale"]
-            candidates += _tagged(text, index, item, tags, floor, schema)
+            candidates += _tagged(text, index, item, tags, calibration, schema)
         candidates += _by_pattern(text, index, item.clause.body, schema)
 
     # A span swallows what is inside it, such as the 三元 of 三元桥. Between equals, the literal has the better value.

@@ -30,6 +30,9 @@ class Gate:
         self, item: MarkedClause, types: Floats, ngrams: NgramEngine, scale: Floats, schema: Schema
     ) -> list[Reading] | None:
         """None if the clause may hold a tagged field, or a literal's role is in doubt."""
+        # What a rate is of, or for, is often said beyond the n-grams' reach, and they are then sure and wrong.
+        if any(literal.kind == "rate" for literal in item.literals):
+            return None
         if schema.tagged and any(ngrams.name_chance(window) > self.may_name for window in item.inputs):
             return None
         readings = ngrams.read_clause(item.inputs, types)

@@ -8,6 +8,8 @@ import numpy as np
 from laya_core.context import log_softmax
 from laya_core.model.batch import Floats
 
+Tagged = tuple[int, int, int, float]  # a span's field, first and last token, and the probability of its least sure tag
+
 
 @cache
 def _transitions(n_tags: int) -> Floats:
@@ -45,8 +47,7 @@ def spans_of(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
             yield int(tag) // 2, first, last
 
 
-def tagged_spans(logits: Floats) -> Iterator[tuple[int, int, int, float]]:
-    """Each span's field, first and last token, and the probability of its least sure tag."""
+def tagged_spans(logits: Floats) -> Iterator[Tagged]:
     if not logits.argmax(1).any():
         return
     scores = log_softmax(logits)

@@ -13,6 +13,8 @@ def test_the_gate_spares_the_network_and_loses_no_field(parser, lease):
     for text in (lease, PURCHASE):
         fast, accurate = outcome(parser, text, "fast"), outcome(parser, text, "accurate")
         assert fast.cache_misses < 0.8 * accurate.cache_misses
+        for field in (*fast.answer["fields"], *accurate.answer["fields"]):
+            del field["confidence"]  # the n-gram model's, where it settled the role
         assert all(fast.answer[key] == accurate.answer[key] for key in ("source", "fields", "summary", "findings"))
         assert [c["type"] for c in fast.answer["clauses"]] == [c["type"] for c in accurate.answer["clauses"]]
 

@@ -17,7 +17,8 @@ _MIX, _MODULUS = 1_000_003, 2**31 - 1
 _BEFORE, _AFTER = 10, 8  # tokens around a literal that tell its role
 
 
-def _grams(ids: Sequence[int], salt: int, longest: int) -> list[Ints]:
+def hashed_grams(ids: Sequence[int], salt: int, longest: int) -> list[Ints]:
+    """For each length from 1, the hash of the n-gram at each position."""
     tokens = np.array(ids, np.int64)
     grams = [(tokens + salt * _MIX) * _MIX % _MODULUS]
     for length in range(1, longest):
@@ -26,7 +27,7 @@ def _grams(ids: Sequence[int], salt: int, longest: int) -> list[Ints]:
 
 
 def _text_grams(item: ModelInput, longest: int = 3) -> list[Ints]:
-    return _grams(item.ids[item.text_start :], 2, longest)
+    return hashed_grams(item.ids[item.text_start :], 2, longest)
 
 
 def _rows(grams: list[Ints], n_rows: int) -> Ints:
@@ -36,7 +37,7 @@ def _rows(grams: list[Ints], n_rows: int) -> Ints:
 
 
 def type_features(item: ModelInput, n_rows: int) -> Ints:
-    return _rows(_grams(item.ids[: item.text_start], 1, 2) + _text_grams(item), n_rows)
+    return _rows(hashed_grams(item.ids[: item.text_start], 1, 2) + _text_grams(item), n_rows)
 
 
 def counted_features(inputs: Sequence[ModelInput], rarity: Floats) -> tuple[Ints, Floats]:
@@ -50,8 +51,8 @@ def counted_features(inputs: Sequence[ModelInput], rarity: Floats) -> tuple[Ints
 def role_features(item: ModelInput, boundary: int, n_rows: int) -> Ints:
     ids, end = item.ids, boundary + 3
     parts = (ids[: item.text_start], ids[max(0, boundary - _BEFORE) : boundary], ids[end : end + _AFTER])
-    grams = [gram for salt, part in enumerate(parts) for gram in _grams(part, salt, 2)]
-    return _rows(grams + _grams(ids[max(0, boundary - 2) : end + 2], 3, 5), n_rows)
+    grams = [gram for salt, part in enumerate(parts) for gram in hashed_grams(part, salt, 2)]
+    return _rows(grams + hashed_grams(ids[max(0, boundary - 2) : end + 2], 3, 5), n_rows)
 
 
 def _logits(table: Floats, rows: Ints) -> Floats:

@@ -33,6 +33,11 @@ class ModelInput:
     text_start: int  # position of the first token after the anchor and prefix
 
     @property
+    def text_ids(self) -> tuple[int, ...]:
+        """The tokens between the prefix and the exit."""
+        return self.ids[self.text_start : -1]
+
+    @property
     def queries(self) -> list[int]:
         """Positions that go through the upper layers: the exit, then each literal's opening boundary."""
         return [len(self.ids) - 1, *[at for at, token in enumerate(self.ids) if token == ROW["boundary"]][::2]]

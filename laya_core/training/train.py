@@ -14,6 +14,7 @@ from laya_core.engines.cuda import TorchEngine
 from laya_core.engines.ngrams import RARITY, TABLES, NgramEngine
 from laya_core.errors import InputError, SetupError
 from laya_core.hooks import Hooks
+from laya_core.lexicon import fit_lexicon
 from laya_core.markers import Tokeniser
 from laya_core.model.batch import Reading
 from laya_core.model.bundle import (
@@ -152,6 +153,8 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     else:
         before = fallback = UNCALIBRATED | fit_correction(training, pool, tokeniser, schema)
         tables = fit_fallback(pool, schema)
+    if not schema.split:  # among clauses, many labels come from filled-in templates, whose phrases say nothing
+        before = before | fit_lexicon(((one.input.text_ids, one.tags) for one in pool if pool[one].all_fields), before)
     ngrams, engine = NgramEngine(tables), _Remembering(TorchEngine(model, device, torch.float32))
     if held_out:
         print("Calibrating.", file=sys.stderr)
