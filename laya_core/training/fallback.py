@@ -53,11 +53,9 @@ def _fit_whole(
         rarity = (1 + np.log((1 + len(texts)) / (1 + counts))).astype(np.float16).astype(np.float32)
     rows, weights = zip(*(counted_features(inputs, rarity) for inputs, _ in texts), strict=True)
     used, columns = np.unique(np.concatenate(rows), return_inverse=True)
-    offsets = np.cumsum([0, *map(len, rows)])
+    starts, places, values = map(torch.from_numpy, (np.cumsum([0, *map(len, rows)]), columns, np.concatenate(weights)))
     with warnings.catch_warnings(action="ignore"):  # torch calls sparse matrices a beta
-        features = torch.sparse_csr_tensor(
-            *map(torch.from_numpy, (offsets, columns, np.concatenate(weights))), (len(texts), len(used))
-        )
+        features = torch.sparse_csr_tensor(starts, places, values, (len(texts), len(used)))
         transposed = features.t().to_sparse_csr()
     signs = 2.0 * functional.one_hot(torch.tensor([label for _, label in texts]), start.shape[1]) - 1
     table = torch.tensor(start).float()
