@@ -31,7 +31,7 @@ OPERATIONS_PER_TOKEN_AND_LAYER = 2 * (4 * 768 * 768 + 2 * 768 * 3072)
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _TOKEN_BUDGETS = (128, 512, 2048)
-_TRIAL_ROWS, _CALIBRATION_ROWS = 120, 16
+_TRIAL_ROWS, _FINALISTS, _FINAL_ROWS, _CALIBRATION_ROWS = 120, 3, 600, 16
 
 
 def matrix_rate() -> float:
@@ -71,7 +71,9 @@ class Stock:
                 run = partial(self._time, forward, side_by_side, budget)
                 trials[f"{name}, {side_by_side} side by side, {budget} tokens a batch"] = run(sample), run
         self.tokens_per_second = {name: sum(map(len, sample)) / seconds for name, (seconds, _) in trials.items()}
-        self._for_many = min(trials.values(), key=lambda trial: trial[0])[1]
+        # So short a trial can be a tenth off, so the best few run again on more.
+        finalists = [run for _, run in sorted(trials.values(), key=lambda trial: trial[0])[:_FINALISTS]]
+        self._for_many = min(finalists, key=lambda run: run(rows[:: max(1, len(rows) // _FINAL_ROWS)]))
         alone = [partial(self._time, forward, 1, 512) for _, forward, side_by_side in runtimes if side_by_side == 1]
         self._for_few = min(alone, key=lambda run: sum(run([row]) for row in sample[::10]))
 
