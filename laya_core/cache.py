@@ -80,7 +80,7 @@ class ClauseCache:
         readings = entries.values()
         tensors = {
             "keys": np.frombuffer(b"".join(entries), np.uint8).reshape(-1, _KEY_BYTES),
-            "shapes": np.array([(reading.path or 0, len(reading.roles), len(reading.tags)) for reading in readings]),
+            "shapes": np.array([(reading.path, len(reading.roles), len(reading.tags)) for reading in readings]),
             "types": np.stack([reading.types for reading in readings]),
             "roles": np.concatenate([reading.roles for reading in readings]),
             "tags": np.concatenate([reading.tags for reading in readings]),

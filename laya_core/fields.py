@@ -58,8 +58,10 @@ def _tagged(
     body = item.clause.body
     spans = [span for window in item.windows for span in window.spans]
     floor = float(calibration["tag_floor"][0]) if "tag_floor" in calibration else 0.0
-    ids = [token for window in item.inputs for token in window.text_ids]
-    found = known_spans(logits, ids, calibration) if KEYS in calibration else tagged_spans(logits)
+    if KEYS in calibration:
+        found = known_spans(logits, [token for window in item.inputs for token in window.text_ids], calibration)
+    else:
+        found = tagged_spans(logits)
     for field, first, last, confidence in found:
         spec = schema.fields[name := schema.tagged[field]]
         start, end = spans[first][0], spans[last][1]

@@ -25,7 +25,7 @@ def fit_lexicon(texts: Iterable[tuple[Sequence[int], Sequence[int]]], before: Ma
     seen = [np.zeros(0, np.int64)]
     for ids, tags in texts:
         seen += (grams := hashed_grams(ids, 0, _LONGEST))
-        spans = spans_of([max(tag, 0) for tag in tags])
+        spans = spans_of(tags)
         labelled.update(
             (int(grams[last - first][first]), field) for field, first, last in spans if last - first < _LONGEST
         )

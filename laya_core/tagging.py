@@ -38,7 +38,7 @@ def _best_tags(scores: Floats) -> list[int]:
 
 
 def spans_of(tags: Sequence[int]) -> Iterator[tuple[int, int, int]]:
-    """Each span's field, and its first and last token."""
+    """Each span's field, and its first and last token. Only an odd tag begins one, so training's UNKNOWN does not."""
     for first, tag in enumerate(tags):
         if tag % 2:
             last = first

@@ -34,7 +34,7 @@ class Reading:
 
     @classmethod
     def untagged(cls, item: ModelInput, types: Floats, roles: Floats) -> "Reading":
-        return cls(None, types, roles, np.zeros((len(item.ids) - item.text_start - 1, 1), np.float16))
+        return cls(None, types, roles, np.zeros((len(item.text_ids), 1), np.float16))
 
 
 def collate(inputs: Sequence[ModelInput], length: int | None = None) -> Batch:

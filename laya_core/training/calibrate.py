@@ -18,7 +18,7 @@ from laya_core.prepare import prepare
 from laya_core.schema import Schema
 from laya_core.tagging import spans_of, tagged_spans
 from laya_core.text.clauses import Clause
-from laya_core.training.examples import UNKNOWN, examples, type_label
+from laya_core.training.examples import examples, type_label
 from laya_core.training.records import Document
 
 _PULL = 3.0  # toward the weights before, in nats per squared weight
@@ -61,7 +61,7 @@ def _tag_floor(logits: Sequence[Floats], labels: Sequence[Sequence[int]], before
     """The confidence below which dropping spans gives the best F1."""
     found, n_true = [], 0
     for own, tags in zip(logits, labels, strict=True):
-        true = set(spans_of([0 if tag == UNKNOWN else tag for tag in tags]))
+        true = set(spans_of(tags))
         found += [(span[3], span[:3] in true) for span in tagged_spans(own)]
         n_true += len(true)
     if len(found) < _MIN_SPANS:
