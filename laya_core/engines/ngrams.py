@@ -12,7 +12,7 @@ from laya_core.model.batch import Floats, Ints, Reading
 from laya_core.model.inputs import ModelInput
 
 TABLES = ("types", "roles", "names")
-RARITY = "rarity"  # each type row's inverse document frequency, under a schema that reads texts whole
+RARITY = "rarity"  # the weight of each type row in TF-IDF, under a schema that reads texts whole
 _MIX, _MODULUS = 1_000_003, 2**31 - 1
 _BEFORE, _AFTER = 10, 8  # tokens around a literal that tell its role
 

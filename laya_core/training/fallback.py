@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
@@ -22,6 +23,7 @@ _TYPE_ROWS = (16381, 65521, 262139, 524287)  # primes; the largest whose table s
 _TYPE_WEIGHTS, _NAME_ROWS, _ROLE_ROWS = 4_000_000, 65521, 16381
 _PASSES, _BATCH, _LEARNING_RATE = 3, 64, 0.5
 _SVM_STEPS, _SVM_SCALE, _SVM_BIAS = 40, 4.0, -0.6  # the bias is the same for every type, so it moves no logit
+_USUAL_TEXTS, _LEAST_DIVERGENCE = 3, 0.02  # a row starts as if seen in so many texts of the usual mix
 _FRESH, _SETTLED = 0.01, 0.1  # Adagrad's starting sums: a table that is already fitted takes smaller steps
 
 
@@ -43,14 +45,22 @@ def _fit(samples: list[tuple[Ints, int]], start: Floats) -> Floats:
     return table.weight.detach().half().numpy()
 
 
+def _rarity(texts: Sequence[tuple[list[ModelInput], int]], n_rows: int, n_types: int) -> NDArray[np.float16]:
+    """Each row's inverse document frequency, scaled by how far its texts' types are from the usual mix."""
+    counts, unweighted = np.zeros((n_rows, n_types), np.float32), np.ones(n_rows, np.float32)
+    for inputs, label in texts:
+        counts[counted_features(inputs, unweighted)[0], label] += 1
+    seen, usual = counts.sum(1), (counts.sum(0) + 1) / (counts.sum() + n_types)
+    mix = (counts + _USUAL_TEXTS * usual) / (seen[:, None] + _USUAL_TEXTS)
+    divergence = (mix * np.log(mix / usual)).sum(1)
+    return ((1 + np.log((1 + len(texts)) / (1 + seen))) * (divergence + _LEAST_DIVERGENCE) ** 0.6).astype(np.float16)
+
+
 def _fit_whole(
     texts: Sequence[tuple[list[ModelInput], int]], start: Floats, rarity: Floats | None
 ) -> dict[str, Floats]:
     """A linear SVM on TF-IDF, pulled toward `start`. The scale of its scores makes them fit for use as logits."""
-    if rarity is None:
-        seen = np.concatenate([counted_features(inputs, np.ones(len(start), np.float32))[0] for inputs, _ in texts])
-        counts = np.bincount(seen, minlength=len(start))
-        rarity = (1 + np.log((1 + len(texts)) / (1 + counts))).astype(np.float16).astype(np.float32)
+    rarity = (_rarity(texts, *start.shape) if rarity is None else rarity).astype(np.float32)
     rows, weights = zip(*(counted_features(inputs, rarity) for inputs, _ in texts), strict=True)
     used, columns = np.unique(np.concatenate(rows), return_inverse=True)
     starts, places, values = map(torch.from_numpy, (np.cumsum([0, *map(len, rows)]), columns, np.concatenate(weights)))

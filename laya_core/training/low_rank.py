@@ -31,7 +31,8 @@ class LowRankLinear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(0, -2)
-        outputs = functional.linear(rows, self.frozen, self.bias).addmm_(rows @ self.down.T, self.up.T)
+        outputs = functional.linear(rows, self.frozen, self.bias)
+        outputs.addmm_(rows @ self.down.T, self.up.T.to(outputs.dtype))  # autocast leaves in-place operations alone
         return outputs.unflatten(0, inputs.shape[:-1])
 
 
@@ -76,9 +77,9 @@ def adaptable_model(
 
 
 def fixed_layers(config: ModelConfig, start: Tensors) -> int:
-    """With tags alone to learn, the lowest third; but none if the model to `start` from has changed them."""
+    """With no roles to learn, the lowest third; but none if the model to `start` from has changed them."""
     is_changed = any(name.startswith("trunk.0.") for name in start)
-    return config.n_trunk_layers // 3 if config.n_types == config.n_roles == 1 and not is_changed else 0
+    return config.n_trunk_layers // 3 if config.n_roles == 1 and not is_changed else 0
 
 
 def start_from(model: RoutedBert, tensors: Tensors, with_heads: bool) -> None:

@@ -15,6 +15,7 @@ from laya_core.model.network import Output, RoutedBert
 from laya_core.schema import Schema
 from laya_core.training.examples import UNKNOWN, Example
 from laya_core.training.low_rank import choose_slices, difference
+from laya_core.training.precision import mixed_precision
 
 LEARNING_RATE = 5e-4
 _WARM_UP, _WARM_UP_STEPS = 0.15, 120  # a share of the run, up to this many
@@ -94,7 +95,8 @@ def optimise(
     for step in progress:
         done = (step + 0.5) / len(batches)
         optimiser.param_groups[0]["lr"] = learning_rate * min(done / warm_up, (1 - done) / (1 - warm_up))
-        parts = losses(model(*tensors(batches[step], device)), batches[step])
+        with mixed_precision(device):
+            parts = losses(model(*tensors(batches[step], device)), batches[step])
         torch.stack(list(parts.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(parameters, 2.0)
         optimiser.step()

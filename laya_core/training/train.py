@@ -41,6 +41,7 @@ from laya_core.training.fallback import fit_fallback
 from laya_core.training.inferred import run_schema
 from laya_core.training.low_rank import adaptable_model, difference, fixed_layers, start_from
 from laya_core.training.optimise import LEARNING_RATE, optimise, slice_paths
+from laya_core.training.precision import mixed_precision
 from laya_core.training.records import Document, refuse
 
 _HELD_OUT_PERCENT = 8  # of documents, kept from the network to calibrate it
@@ -158,7 +159,8 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     ngrams, engine = NgramEngine(tables), _Remembering(TorchEngine(model, device, torch.float32))
     if held_out:
         print("Calibrating.", file=sys.stderr)
-        engine.read([i for one in held_out for item in prepare(one.text, tokeniser, schema) for i in item.inputs])
+        with mixed_precision(torch.device(device)):
+            engine.read([i for one in held_out for item in prepare(one.text, tokeniser, schema) for i in item.inputs])
     write_bundle(
         out,
         version=recipe.version,
