@@ -55,7 +55,8 @@ class _Stock(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.embeddings = Embeddings(config)
-        self.layers = nn.ModuleList(TrunkLayer(config) for _ in range(config.n_trunk_layers + config.n_upper_layers))
+        depth = config.n_trunk_layers + config.n_upper_layers
+        self.layers = nn.ModuleList(TrunkLayer(config, config.n_heads, config.feed_forward_width) for _ in range(depth))
 
     def forward(self, ids: Tensor) -> Tensor:
         states = self.embeddings(ids, torch.zeros_like(ids))

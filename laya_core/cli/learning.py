@@ -28,6 +28,12 @@ def _need(text: str) -> tuple[str, float]:
     return name, float(bound)
 
 
+def _share(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise ValueError
+    return float(text)
+
+
 def _epochs(text: str) -> float:
     if not 0 < float(text) <= 1000:
         raise ValueError
@@ -64,7 +70,9 @@ def _train(args: argparse.Namespace) -> int:
     from laya_core.training.train import Recipe, train  # imports torch
 
     checkpoint = Checkpoint.named(args.checkpoint) if args.checkpoint else Checkpoint()
-    recipe = Recipe(args.schema, args.hooks, checkpoint, args.start, args.epochs, args.layers, seed=args.seed)
+    recipe = Recipe(
+        args.schema, args.hooks, checkpoint, args.start, args.epochs, args.layers, args.prune, seed=args.seed
+    )
     try:
         scores = train(documents, args.out, recipe, args.device or "auto")
     except KeyboardInterrupt:
@@ -112,6 +120,7 @@ def add_commands(commands: Any) -> None:
     train.add_argument("--start", type=bundle_folder, metavar="DIR", help="a bundle to go on from, or `shipped`")
     train.add_argument("--epochs", type=_epochs, help="default: 2, and more for little data")
     train.add_argument("--layers", type=positive, help="how many read every token (default: 6, or 9 for tags alone)")
+    train.add_argument("--prune", type=_share, default=0.0, metavar="SHARE", help="of the trunk of --start, to drop")
     train.add_argument("--checkpoint", metavar="NAME", help="another BERT, by its Hugging Face name or folder")
     train.add_argument("--seed", type=int, default=0)
 

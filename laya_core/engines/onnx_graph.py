@@ -139,13 +139,15 @@ def _trunk(g: _Graph) -> tuple[str, str, str]:
         "Add", embed("segments", segments), embed("positions", g.op("Mod", real, g.op("Shape", "ids", start=1)))
     )
     states = g.add_norm(places, embed("pieces", ids), "embeddings.norm", np.zeros(config.width, np.float32))
-    for depth in range(config.n_trunk_layers):
+    for depth, (n_heads, _) in enumerate(config.trunk_sizes):
         layer, rows = f"trunk.{depth}", g.quantise(states)
         query, key, value = (g.project(rows, g.weight(f"{layer}.{part}.weight")) for part in ("query", "key", "value"))
         query = g.op("Add", query, g.weight(f"{layer}.query.bias"))
         padded = [g.op("Gather", part, slots) for part in (query, key, value)]
-        attended = g.op("com.microsoft.MultiHeadAttention", *padded, "", mask, num_heads=config.n_heads)
-        states = g.mix(states, g.op("Gather", g.op("Reshape", attended, [-1, config.width]), real), layer)
+        attended = g.op("com.microsoft.MultiHeadAttention", *padded, "", mask, num_heads=n_heads)
+        states = g.mix(
+            states, g.op("Gather", g.op("Reshape", attended, [-1, n_heads * config.head_width]), real), layer
+        )
         states = g.finish_layer(states, g.feed_forward(states, layer), layer)
     return states, slots, mask
 

@@ -29,6 +29,7 @@ from laya_core.hooks import Hooks
 from laya_core.model.checkpoint import Checkpoint
 from laya_core.model.config import ModelConfig
 from laya_core.model.inputs import RESERVED
+from laya_core.model.narrowing import narrowed
 from laya_core.schema import Raw, Schema, extended, read_raw
 from laya_core.text.normalise import normalise
 
@@ -70,7 +71,7 @@ def halved(tensors: Tensors) -> Tensors:
 
 def merge(checkpoint: Tensors, difference: Tensors) -> Tensors:
     """`RoutedBert`'s state, in float16."""
-    merged = halved(checkpoint)
+    merged = halved(checkpoint := narrowed(checkpoint, difference))
     for name, tensor in difference.items():
         module, _, part = name.rpartition(".")
         if part == "up":

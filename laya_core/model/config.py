@@ -19,6 +19,15 @@ class ModelConfig:
     slice_width: int = 1024  # the neurons of an upper feed-forward block that one path uses
     tagger_width: int = 256
     norm_epsilon: float = 1e-12
+    pruned: list[list[int]] | None = None  # the heads and neurons that each trunk layer keeps
+
+    @property
+    def head_width(self) -> int:
+        return self.width // self.n_heads
+
+    @property
+    def trunk_sizes(self) -> list[list[int]]:
+        return self.pruned or [[self.n_heads, self.feed_forward_width]] * self.n_trunk_layers
 
     @property
     def n_paths(self) -> int:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from laya_core.model.config import ModelConfig
+from laya_core.model.narrowing import BLOCKS
 
 
 class Embeddings(nn.Module):
@@ -23,20 +24,25 @@ class Embeddings(nn.Module):
 
 
 class _Layer(nn.Module):
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig, n_heads: int, n_neurons: int) -> None:
         super().__init__()
-        self.n_heads = config.n_heads
-        self.query = nn.Linear(config.width, config.width)
-        self.key = nn.Linear(config.width, config.width)
-        self.value = nn.Linear(config.width, config.width)
-        self.mix = nn.Linear(config.width, config.width)
+        self.n_heads, channels = n_heads, n_heads * config.head_width
+        self.query = nn.Linear(config.width, channels)
+        self.key = nn.Linear(config.width, channels)
+        self.value = nn.Linear(config.width, channels)
+        self.mix = nn.Linear(channels, config.width)
         self.attention_norm = nn.LayerNorm(config.width, config.norm_epsilon)
-        self.expand = nn.Linear(config.width, config.feed_forward_width)
-        self.contract = nn.Linear(config.feed_forward_width, config.width)
+        self.expand = nn.Linear(config.width, n_neurons)
+        self.contract = nn.Linear(n_neurons, config.width)
         self.output_norm = nn.LayerNorm(config.width, config.norm_epsilon)
 
 
 class TrunkLayer(_Layer):
+    def __init__(self, config: ModelConfig, n_heads: int, n_neurons: int) -> None:
+        super().__init__(config, n_heads, n_neurons)
+        for block, (_, reader) in BLOCKS.items() if config.pruned else ():  # their places in the checkpoint
+            self.register_buffer(block, torch.arange(getattr(self, reader).in_features))
+
     def forward(self, states: Tensor, real: Tensor | None) -> Tensor:
         """`states` is (B, L, W); `real` is (B, L), false at padding, or None if there is none."""
         query, key, value = (
@@ -56,7 +62,7 @@ class MarkerLayer(_Layer):
     neurons: Tensor  # (paths, slice width)
 
     def __init__(self, config: ModelConfig) -> None:
-        super().__init__(config)
+        super().__init__(config, config.n_heads, config.feed_forward_width)
         self.register_buffer("neurons", torch.arange(config.slice_width).repeat(config.n_paths, 1))
         self.attention = nn.Softmax(-1)  # a module, so that a hook can read its (Q, H, L) weights
 

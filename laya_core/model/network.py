@@ -52,8 +52,9 @@ class PathHeads(nn.Module):
 class RoutedBert(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
+        self.config = config
         self.embeddings = Embeddings(config)
-        self.trunk = nn.ModuleList(TrunkLayer(config) for _ in range(config.n_trunk_layers))
+        self.trunk = nn.ModuleList(TrunkLayer(config, *sizes) for sizes in config.trunk_sizes)
         self.router = Router(config)
         self.upper = nn.ModuleList(MarkerLayer(config) for _ in range(config.n_upper_layers))
         self.type_heads = PathHeads(config, config.n_types)

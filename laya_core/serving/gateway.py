@@ -45,8 +45,8 @@ class Gateway:
         self._access = access
         self._tracing = tracing
         self._metrics = Metrics([lane for lanes in models.values() for lane in lanes])
-        self._answered_at = -float("inf")
-        self._probe: asyncio.Task[bool] | None = None
+        self._answered_at = dict.fromkeys(models, -float("inf"))
+        self._probes: dict[str, asyncio.Task[bool]] = {}
         self.draining = False
         self.active = 0  # requests being read or answered
 
@@ -102,7 +102,7 @@ class Gateway:
         stages = headers.read_timing(reply.headers.get(headers.TIMING, ""))
         reply.headers[headers.TIMING] = headers.write_timing({**stages, "total": end - start})
         if reply.status == 200:
-            self._answered_at = time.monotonic()
+            self._answered_at[model] = time.monotonic()
         self._metrics.record(model, lane.name, reply.status, end - start, stages, reply.report)
         if self._tracing:
             self._tracing.record(request.headers, reply.status, start, end, stages)
@@ -114,21 +114,18 @@ class Gateway:
     async def _ping(self, _: web.Request) -> web.Response:
         return web.json_response({"status": "Healthy"})
 
-    async def _all_answer(self) -> bool:
-        return all(await asyncio.gather(*(short.probe() for short, _ in self._models.values())))
-
-    async def _is_ready(self) -> bool:
-        if time.monotonic() - self._answered_at < _FRESH_SECONDS:
+    async def _is_ready(self, model: str) -> bool:
+        if time.monotonic() - self._answered_at[model] < _FRESH_SECONDS:
             return True
-        if not self._probe or self._probe.done():  # callers need no key, so they share one probe
-            self._probe = asyncio.create_task(self._all_answer())
-        done, _ = await asyncio.wait([self._probe], timeout=_PROBE_SECONDS)
+        if model not in self._probes or self._probes[model].done():  # callers need no key, so they share one probe
+            self._probes[model] = asyncio.create_task(self._models[model][0].probe())
+        done, _ = await asyncio.wait([self._probes[model]], timeout=_PROBE_SECONDS)
         if done and done.pop().result():
-            self._answered_at = time.monotonic()
-        return time.monotonic() - self._answered_at < _PROBE_SECONDS
+            self._answered_at[model] = time.monotonic()
+        return time.monotonic() - self._answered_at[model] < _PROBE_SECONDS
 
     async def _ready(self, _: web.Request) -> web.Response:
-        if not self.draining and await self._is_ready():
+        if not self.draining and all(await asyncio.gather(*map(self._is_ready, self._models))):
             return web.json_response({"status": "Ready"})
         return _response(unavailable("unavailable", "the server cannot answer a prediction"))
 

@@ -11,10 +11,11 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from laya_core.model.batch import collate
+from laya_core.model.bundle import Tensors
 from laya_core.model.network import Output, RoutedBert
 from laya_core.schema import Schema
 from laya_core.training.examples import UNKNOWN, Example
-from laya_core.training.low_rank import choose_slices, difference
+from laya_core.training.low_rank import choose_slices, difference, start_from
 from laya_core.training.precision import mixed_precision
 
 LEARNING_RATE = 5e-4
@@ -23,6 +24,8 @@ _SAVE_SECONDS = 120
 _TYPE_WEIGHT, _FIELD_WEIGHT, _ROUTER_WEIGHT = 0.6, 0.3, 0.2
 # Sums are divided by these usual counts rather than a batch's own, since batches of long clauses hold few.
 _CLAUSES, _LITERALS, _TAGS = 32, 16, 120
+
+Losses = Callable[[Output, Sequence[Example]], dict[str, Tensor]]
 
 
 def tensors(batch: Sequence[Example], device: torch.device) -> list[Tensor]:
@@ -55,9 +58,13 @@ def _save(path: Path, model: RoutedBert, optimiser: torch.optim.Optimizer, done:
     path.with_suffix(".part").replace(path)
 
 
+def saved_difference(path: Path) -> Tensors:
+    return {key.removeprefix("model/"): one.numpy() for key, one in load_file(path).items() if key.startswith("model/")}
+
+
 def _resume(path: Path, model: RoutedBert, optimiser: torch.optim.Optimizer) -> float:
     saved, state = load_file(path), optimiser.state_dict()
-    model.load_state_dict({key.removeprefix("model/"): tensor for key, tensor in saved.items()}, strict=False)
+    start_from(model, saved_difference(path), with_heads=True)
     for key, tensor in saved.items():
         if key.startswith("optimiser/"):
             _, number, name = key.split("/")
@@ -81,7 +88,7 @@ def optimise(
     state: Path,
     device: torch.device,
     learning_rate: float = LEARNING_RATE,
-    losses: Callable[[Output, Sequence[Example]], dict[str, Tensor]] = losses,
+    losses: Losses = losses,
 ) -> None:
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True)

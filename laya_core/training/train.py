@@ -24,11 +24,14 @@ from laya_core.model.bundle import (
     MANIFEST,
     VOCABULARY,
     Bundle,
+    Tensors,
     digest,
     write_bundle,
 )
 from laya_core.model.checkpoint import Checkpoint
 from laya_core.model.inputs import ModelInput
+from laya_core.model.narrowing import narrowed, sized
+from laya_core.model.network import RoutedBert
 from laya_core.parser import Parser
 from laya_core.prepare import prepare
 from laya_core.quality.scores import Scores, score
@@ -40,8 +43,9 @@ from laya_core.training.documents import unknown_labels
 from laya_core.training.fallback import fit_fallback
 from laya_core.training.inferred import run_schema
 from laya_core.training.low_rank import adaptable_model, difference, fixed_layers, start_from
-from laya_core.training.optimise import LEARNING_RATE, optimise, slice_paths
+from laya_core.training.optimise import LEARNING_RATE, Losses, losses, optimise, saved_difference, slice_paths
 from laya_core.training.precision import mixed_precision
+from laya_core.training.prune import distilling, pruned
 from laya_core.training.records import Document, refuse
 
 _HELD_OUT_PERCENT = 8  # of documents, kept from the network to calibrate it
@@ -58,6 +62,7 @@ class Recipe:
     start: Path | None = None  # a bundle to go on from
     epochs: float | None = None
     layers: int | None = None
+    prune: float = 0.0  # the share of the trunk of `start` to drop
     rank: int = 32
     seed: int = 0
     version: str = "1.0"
@@ -115,9 +120,12 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     documents = documents if schema.fields else [replace(document, all_fields=False) for document in documents]
 
     config = checkpoint.config(schema, start.config.n_trunk_layers if start else recipe.layers)
+    config = sized(config, learnt := start.tensors(DIFFERENCE) if start else {})
     is_same = start and (start.config, start.schema.labels, start.schema.split) == (config, schema.labels, schema.split)
     same = start if is_same else None
-    touch_up = same and sum(not document.queue_id for document in documents) < _TOUCH_UP_DOCUMENTS
+    if recipe.prune and not same:
+        raise SetupError("pruning needs a model to start from, with the same labels as the data")
+    touch_up = same and not recipe.prune and sum(not document.queue_id for document in documents) < _TOUCH_UP_DOCUMENTS
     if not touch_up and len(documents) < _MIN_DOCUMENTS:
         raise SetupError(f"{len(documents)} documents are too few for a new model; it needs {_MIN_DOCUMENTS}")
     kept_back = set() if touch_up else held_out_ids(documents)
@@ -132,18 +140,31 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     )
 
     torch.manual_seed(recipe.seed)
-    learnt = start.tensors(DIFFERENCE) if start else {}
-    model = adaptable_model(config, checkpoint.tensors(config), tokeniser, recipe.rank, fixed_layers(config, learnt))
-    start_from(model.to(device), learnt, with_heads=bool(same))
-    batches = training_batches(training, tokeniser, schema, recipe.epochs, recipe.seed)
-    if not same:
-        slice_paths(model, batches, schema, torch.device(device))
+    fixed = 0 if recipe.prune else fixed_layers(config, learnt)
+
+    def build(learnt: Tensors) -> RoutedBert:
+        frozen = narrowed(checkpoint.tensors(config), learnt)
+        model = adaptable_model(sized(config, learnt), frozen, tokeniser, recipe.rank, fixed).to(device)
+        start_from(model, learnt, with_heads=bool(same))
+        return model
+
     # The name ties saved progress to its data and settings, so a changed run never resumes from it.
-    settings = checkpoint, config, start and start.name, recipe.epochs, recipe.rank, recipe.seed
+    settings = checkpoint, config, start and start.name, recipe.epochs, recipe.prune, recipe.rank, recipe.seed
     run = digest(ascii((training, schema.labels, settings)).encode())
     progress = out.resolve().with_name(f"{out.resolve().name}-{run}.safetensors")
     progress.parent.mkdir(parents=True, exist_ok=True)
-    optimise(model, batches, progress, torch.device(device), _TOUCH_UP_RATE if touch_up else LEARNING_RATE)
+
+    model, place = build(learnt), torch.device(device)
+    batches = training_batches(training, tokeniser, schema, recipe.epochs, recipe.seed)
+    objective: Losses = losses
+    if not same:
+        slice_paths(model, batches, schema, place)
+    elif recipe.prune:
+        # Pruning again, on other threads, might keep other neurons than the saved run did.
+        is_begun = progress.exists()
+        model = build(saved_difference(progress)) if is_begun else pruned(model, recipe.prune, build, batches, place)
+        objective = distilling(model, TorchEngine.load(same, device, torch.float32).model, place)
+    optimise(model, batches, progress, place, _TOUCH_UP_RATE if touch_up else LEARNING_RATE, objective)
 
     pool = example_pool(training, tokeniser, schema, random.Random(recipe.seed), every_window=True)
     if same:
@@ -159,13 +180,13 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     ngrams, engine = NgramEngine(tables), _Remembering(TorchEngine(model, device, torch.float32))
     if held_out:
         print("Calibrating.", file=sys.stderr)
-        with mixed_precision(torch.device(device)):
+        with mixed_precision(place):
             engine.read([i for one in held_out for item in prepare(one.text, tokeniser, schema) for i in item.inputs])
     write_bundle(
         out,
         version=recipe.version,
         checkpoint=checkpoint,
-        config=config,
+        config=model.config,
         schema=raw,
         difference={name: tensor.cpu().numpy() for name, tensor in difference(model).items()},
         calibration=calibrate(held_out, engine, ngrams, before, tokeniser, schema),

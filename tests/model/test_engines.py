@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -71,7 +73,7 @@ def test_launching_does_not_synchronise(bundle, inputs):
 
 @torch.inference_mode()
 def test_the_layers_are_those_of_stock_bert(bundle, inputs):
-    checkpoint, config = Checkpoint(), bundle.config
+    checkpoint, config = Checkpoint(), replace(bundle.config, pruned=None)
     stock = transformers.BertModel.from_pretrained(checkpoint.name, revision=checkpoint.revision).eval()
     model = RoutedBert(config)
     model.load_state_dict({name: torch.from_numpy(t) for name, t in checkpoint.tensors(config).items()}, strict=False)

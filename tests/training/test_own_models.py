@@ -1,9 +1,11 @@
 """The two worked schemas, from the command line to a server. A tiny BERT stands in for the real one."""
 
 import json
+import time
 from dataclasses import replace
 
 import openpyxl
+import psutil
 import pytest
 
 from benchmarks import rig
@@ -84,6 +86,19 @@ def test_two_models_are_served_side_by_side(hotline, archive, tmp_path):
         assert rig.ask(server.port, "争议提交北京仲裁委员会仲裁。").json()["type"] == "dispute"
         assert rig.send(server.port, None, path="/ready").status == 200
         assert b'model_requests_total{model="hotline"} 1' in rig.send(server.port + 2, None, path="/metrics").body
+
+        # One model's answers say nothing of the other's readiness.
+        (model,) = rig.send(server.port + 1, None, path="/models/hotline").json()
+        workers = [psutil.Process(worker["pid"]) for worker in model["workers"]]
+        for worker in workers:
+            worker.suspend()
+        try:
+            time.sleep(1)
+            assert rig.ask(server.port, WAGES).status == 200
+            assert rig.send(server.port, None, path="/ready").status == 503
+        finally:
+            for worker in workers:
+                worker.resume()
 
 
 def test_tune_writes_settings_that_serve_reads(hotline, tmp_path):

@@ -3,13 +3,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from benchmarks.rig import ROOT
 from laya_core import Parser
 from laya_core.context import correction, evidence
 from laya_core.engines.ngrams import NgramEngine
+from laya_core.errors import SetupError
 from laya_core.model.bundle import DIFFERENCE
 from laya_core.model.checkpoint import Checkpoint
+from laya_core.model.config import ModelConfig
+from laya_core.model.narrowing import narrowed, sized
+from laya_core.model.network import RoutedBert
 from laya_core.prepare import prepare
 from laya_core.schema import Schema
 from laya_core.training import document_pass, optimise
@@ -50,10 +55,8 @@ def project(tmp_path_factory, tiny_bert):
     )
 
 
-def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path, monkeypatch):
-    documents, recipe = project
-    train(documents, tmp_path / "whole", recipe, "cpu")
-
+def assert_resumes(documents, recipe, folder):
+    train(documents, folder / "whole", recipe, "cpu")
     save, saves = optimise._save, []
 
     def save_then_stop(*arguments):
@@ -62,28 +65,65 @@ def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, tmp_path
         if len(saves) == 5:
             raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(optimise, "_SAVE_SECONDS", 0)
         patch.setattr(optimise, "_save", save_then_stop)
         with pytest.raises(KeyboardInterrupt):
-            train(documents, tmp_path / "resumed", recipe, "cpu")
-    train(documents, tmp_path / "resumed", recipe, "cpu")
-    assert (tmp_path / "resumed" / DIFFERENCE).read_bytes() == (tmp_path / "whole" / DIFFERENCE).read_bytes()
+            train(documents, folder / "resumed", recipe, "cpu")
+    train(documents, folder / "resumed", recipe, "cpu")
+    assert (folder / "resumed" / DIFFERENCE).read_bytes() == (folder / "whole" / DIFFERENCE).read_bytes()
 
-    parser = Parser.load(tmp_path / "resumed", device="cpu")
+
+@pytest.fixture(scope="module")
+def trained(project, tmp_path_factory):
+    assert_resumes(*project, folder := tmp_path_factory.mktemp("trained"))
+    return folder / "resumed"
+
+
+def test_a_pruned_model_is_smaller_answers_alike_and_trains_on(project, trained, tmp_path):
+    documents, recipe = project
+    assert_resumes(documents, replace(recipe, start=trained, prune=0.5, epochs=8), tmp_path)
+    train(documents, tmp_path / "further", replace(recipe, start=tmp_path / "whole", epochs=0.1), "cpu")
+    for name in ("whole", "further"):
+        parser = Parser.load(tmp_path / name, device="cpu")
+        assert parser.bundle.config.trunk_sizes == [[1, 48]]
+        assert parser.parse("山水来份饺子25元")["summary"] == {"dish": "饺子"}
+
+    with pytest.raises(SetupError, match="pruning needs a model to start from"):
+        train(documents, tmp_path / "never", replace(recipe, prune=0.5), "cpu")
+
+
+def test_narrowing_twice_equals_silencing_what_goes():
+    config = ModelConfig(2, 1, 1, [0], width=12, n_heads=3, n_trunk_layers=1, n_upper_layers=0, feed_forward_width=8)
+    torch.manual_seed(0)
+    layer = (whole := RoutedBert(config)).trunk[0].requires_grad_(False)
+    tensors = {name: tensor.numpy().copy() for name, tensor in whole.state_dict().items()}
+    for attention, neurons in ((range(4, 12), [0, 2, 3, 7]), (range(4, 8), [1, 3])):
+        kept = {"trunk.0.kept_attention": np.array(attention), "trunk.0.kept_feed_forward": np.array(neurons)}
+        tensors = narrowed(tensors, kept)
+    assert tensors["trunk.0.kept_feed_forward"].tolist() == [2, 7]
+
+    small = RoutedBert(sized(config, tensors))
+    small.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in tensors.items()})
+    layer.mix.weight[:, :8] = layer.contract.weight[:, [0, 1, 3, 4, 5, 6]] = 0
+    states = torch.randn(2, 5, 12)
+    torch.testing.assert_close(small.trunk[0](states, None), layer(states, None))
+
+
+def test_an_interrupted_run_resumes_to_the_same_working_bundle(project, trained, tmp_path):
+    documents, recipe = project
+    parser = Parser.load(trained, device="cpu")
     order = parser.parse("山水来份饺子25元")
     assert (order["type"], order["summary"]) == ("order", {"dish": "饺子"})
     assert [(field["name"], field["value"]) for field in order["fields"]] == [("dish", "饺子"), ("price", "25.00")]
     assert parser.parse("风云真好看")["type"] == "chat"
 
-    train(documents, tmp_path / "further", replace(recipe, start=tmp_path / "whole", epochs=0.1), "cpu")
+    train(documents, tmp_path / "further", replace(recipe, start=trained, epochs=0.1), "cpu")
     assert Parser.load(tmp_path / "further", device="cpu").parse("山水来份饺子25元")["summary"] == {"dish": "饺子"}
 
     # Under other labels, the encoder carries over and the heads start afresh.
     retyped = [replace(one, types=[(0, len(one.text), one.text[-2:-1])], fields=[]) for one in documents]
-    assert (
-        train(retyped, tmp_path / "other", Recipe(start=tmp_path / "whole", epochs=1, rank=8), "cpu")["accuracy"] == 1
-    )
+    assert train(retyped, tmp_path / "other", Recipe(start=trained, epochs=1, rank=8), "cpu")["accuracy"] == 1
     assert sorted(Parser.load(tmp_path / "other").bundle.schema.types) == ["元", "看"]
 
 
