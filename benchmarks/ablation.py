@@ -1,7 +1,8 @@
 """The accuracy and speed that each part brings: `python -m benchmarks.ablation TYPES.jsonl FIELDS.jsonl`.
 
 The first file has labelled clauses, and gives the speed; the second has labelled fields.
-`--variants DIR` adds the models that `benchmarks.variants` trained.
+`--unpruned DIR` adds the bundle that the shipped one was pruned from, and `--variants DIR` the models that
+`benchmarks.variants` trained.
 """
 
 import argparse
@@ -42,7 +43,9 @@ def _row(
     return [name, *(f"{figure:.3f}" for figure in (alone, accuracy, fields)), f"{rate:,.0f}"]
 
 
-def _shipped() -> Iterator[tuple[str, Parser, bool]]:
+def _shipped(unpruned: Path | None) -> Iterator[tuple[str, Parser, bool]]:
+    if unpruned:
+        yield "Before pruning, in int8", Parser.load(unpruned, device="cpu", cache_mb=0, mode=ACCURATE), False
     parser = Parser.load(device="cpu", cache_mb=0, mode=ACCURATE)
     yield "float32", Parser(parser.bundle, TorchEngine.load(parser.bundle, "cpu"), 0, ACCURATE), False
     yield "int8: `accurate`", parser, False
@@ -59,12 +62,14 @@ def _shipped() -> Iterator[tuple[str, Parser, bool]]:
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("sets", type=Path, nargs=2)
+    cli.add_argument("--unpruned", type=Path)
     cli.add_argument("--variants", type=Path)
     args = cli.parse_args()
     typed, filled = (labelled_records([path]) for path in args.sets)
     heading = ["Clause alone", "In its document", "Field F1", "Characters a second"]
     print_table(
-        ["Shipped model", *heading], [_row(name, parser, typed, filled, late) for name, parser, late in _shipped()]
+        ["Shipped model", *heading],
+        [_row(name, parser, typed, filled, late) for name, parser, late in _shipped(args.unpruned)],
     )
     if args.variants:
         parsers = (

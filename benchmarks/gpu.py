@@ -1,12 +1,13 @@
 """Check and time the CUDA path: `python -m benchmarks.gpu`. It needs only torch, NumPy and this tree.
 
-It runs the base size on random weights, against stock BERT-base in float16 with `torch.compile` and CUDA graphs.
+It runs the shipped sizes on random weights, against stock BERT-base in float16 with `torch.compile` and CUDA graphs.
 With the package installed, `--texts FILE` also runs the shipped model on those texts, with all the text work.
 It exits with 1 if the GPU and the CPU reference disagree.
 """
 
 import argparse
 import copy
+import json
 import random
 import statistics
 import sys
@@ -24,7 +25,8 @@ from laya_core.model.encoder import Embeddings, TrunkLayer
 from laya_core.model.inputs import ROW, ModelInput
 from laya_core.model.network import RoutedBert
 
-CONFIG = ModelConfig(n_types=18, n_roles=19, n_tags=23, path_of_type=[at % 7 for at in range(18)])
+_MANIFEST = Path(__file__).parents[1] / "laya_core/weights/contract_parser/manifest.json"
+CONFIG = ModelConfig(**json.loads(_MANIFEST.read_bytes())["config"])
 _AGREEMENT = 0.995
 _TOLERANCE = 0.03  # of the logits' spread
 _LENGTHS = (16, 24, 32, 40, 48, 64, 72, 88, 128)  # the clauses of a text of 512 characters

@@ -18,9 +18,10 @@ from benchmarks import contenders, rig
 from benchmarks.chart import bar_chart
 from benchmarks.contenders import Contender
 from benchmarks.figures import print_table
-from benchmarks.stock import OPERATIONS_PER_TOKEN_AND_LAYER, Stock, matrix_rate
+from benchmarks.stock import Stock, matrix_rate
 from laya_core import Parser
 from laya_core.gate import MODES
+from laya_core.model.config import ModelConfig
 from laya_core.serving.archive import build_archive
 from laya_core.training.records import read_texts
 from loadtest.texts import sample
@@ -53,7 +54,14 @@ def _duration(seconds: float) -> str:
     return f"{1000 * seconds:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
-def _throughput(field: Sequence[Contender], stock: Stock, sets: dict[str, list[str]]) -> dict[str, float]:
+def _per_token(layers: Sequence[Sequence[int]]) -> int:
+    """The operations in the linear parts of layers with so many heads and neurons."""
+    return sum(2 * 768 * (4 * 64 * heads + 2 * neurons) for heads, neurons in layers)
+
+
+def _throughput(
+    field: Sequence[Contender], stock: Stock, config: ModelConfig, sets: dict[str, list[str]]
+) -> dict[str, float]:
     """The first set's rates."""
     operations, columns = matrix_rate(), []
     for texts in sets.values():
@@ -61,10 +69,10 @@ def _throughput(field: Sequence[Contender], stock: Stock, sets: dict[str, list[s
             name: _rate(runs)
             for name, runs in _race(field, [texts[at::_PARTS] for at in range(min(_PARTS, len(texts)))]).items()
         }
-        per_token = sum(map(len, texts)) / sum(map(len, stock.rows(texts)))
+        characters_a_token = sum(map(len, texts)) / sum(map(len, stock.rows(texts)))
         limits = {
-            f"The machine's limit for {n} layers": operations / (n * OPERATIONS_PER_TOKEN_AND_LAYER) * per_token
-            for n in (12, 6)
+            f"The machine's limit for {name}": operations / _per_token(layers) * characters_a_token
+            for name, layers in (("BERT-base", [[12, 3072]] * 12), ("our trunk", config.trunk_sizes))
         }
         columns.append(rates | limits)
     print(f"The machine's int8 matrix rate is {operations / 1e9:.0f} billion operations a second.\n")
@@ -124,7 +132,7 @@ def main() -> None:
         field += [Contender(BEST, stock.seconds)]
         field += [contenders.library(Parser(parser.bundle, parser.engine, 0, mode)) for mode in reversed(MODES)]
         field += [contenders.command_line(scratch), stack.enter_context(contenders.usual_recipe(scratch))]
-        rates = _throughput(field, stock, sets)
+        rates = _throughput(field, stock, parser.bundle.config, sets)
         _latency(field, texts)
         print_table(
             ["Server", "First answer", "Largest worker"],

@@ -27,7 +27,6 @@ Runtime = tuple[str, Callable[[Feed], object], int]  # its name, a forward pass,
 
 # Outside the import path, since TorchServe's workers would load OpenVINO if they could.
 PEERS = Path(sys.prefix) / "peers"
-OPERATIONS_PER_TOKEN_AND_LAYER = 2 * (4 * 768 * 768 + 2 * 768 * 3072)
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _TOKEN_BUDGETS = (128, 512, 2048)
@@ -66,9 +65,9 @@ class Stock:
             runtimes = [*self._onnx_runtime(plain), *self._openvino(plain, sample)]
         trials = {}
         for name, forward, side_by_side in runtimes:
-            self._time(forward, side_by_side, 512, sample[:8])
             for budget in _TOKEN_BUDGETS:
                 run = partial(self._time, forward, side_by_side, budget)
+                run(sample)  # OpenVINO compiles for each shape when it first meets it
                 trials[f"{name}, {side_by_side} side by side, {budget} tokens a batch"] = run(sample), run
         self.tokens_per_second = {name: sum(map(len, sample)) / seconds for name, (seconds, _) in trials.items()}
         # So short a trial can be a tenth off, so the best few run again on more.

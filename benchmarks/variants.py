@@ -25,7 +25,7 @@ from laya_core.training.low_rank import adaptable_model, difference
 from laya_core.training.optimise import losses, optimise, slice_paths
 
 VARIANTS = {
-    "routed": "The shipped design",
+    "routed": "The shipped design, unpruned",
     "unrouted": "Unrouted: 12 layers over every token",
     "no-router": "No router: one path, whole feed-forward blocks",
     "no-markers": "No markers around literals: every field is tagged",

@@ -28,10 +28,7 @@ def narrowed(tensors: Mapping[str, NDArray[Any]], indices: Mapping[str, NDArray[
 
 def sized(config: ModelConfig, difference: Mapping[str, NDArray[Any]]) -> ModelConfig:
     """`config`, with the trunk that `difference` keeps."""
-    layers = [[difference.get(f"trunk.{depth}.{block}") for block in BLOCKS] for depth in range(config.n_trunk_layers)]
-    sizes = [
-        [len(first) // config.head_width, len(second)]
-        for first, second in layers
-        if first is not None and second is not None
-    ]
-    return replace(config, pruned=sizes or None)
+    if "trunk.0.kept_attention" not in difference:
+        return config
+    counts = ([len(difference[f"trunk.{depth}.{block}"]) for block in BLOCKS] for depth in range(config.n_trunk_layers))
+    return replace(config, pruned=[[channels // config.head_width, neurons] for channels, neurons in counts])

@@ -20,7 +20,7 @@ from laya_core.training.precision import mixed_precision
 
 _ROUNDS, _BATCHES = 4, 16  # worth is measured anew in each round, since dropping one unit raises that of its like
 _TEMPERATURE = 2.0
-_STATE_WEIGHT, _TAG_WEIGHT = 1.0, 3.0
+_STATE_WEIGHT, _TAG_WEIGHT = 10.0, 3.0
 
 
 def _logits(output: Output, real: Tensor) -> list[Tensor]:

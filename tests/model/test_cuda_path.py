@@ -13,7 +13,9 @@ from benchmarks import gpu, rig
 from laya_core.engines.cuda import TorchEngine
 from laya_core.model.network import RoutedBert
 
-SMALL = replace(gpu.CONFIG, width=24, n_trunk_layers=1, n_upper_layers=1, feed_forward_width=48, slice_width=16)
+SMALL = replace(
+    gpu.CONFIG, width=24, n_trunk_layers=1, n_upper_layers=1, feed_forward_width=48, slice_width=16, pruned=[[5, 20]]
+)
 
 
 def test_filling_a_batch_to_a_graphs_shape_changes_no_reading():
