@@ -16,6 +16,7 @@ from laya_core.quality import tables
 from laya_core.quality.replay import CEILINGS, compare, timed_answers
 from laya_core.quality.scores import score
 from laya_core.training.documents import read_documents
+from laya_core.training.recipe import Recipe
 from laya_core.training.records import labelled_records, read_texts, refuse
 
 GATE_FAILED = 3  # 1 is an error, and 2 a wrong command line
@@ -67,7 +68,7 @@ def _train(args: argparse.Namespace) -> int:
         raise SetupError("--start settles the layers and the checkpoint; leave those options out")
     documents = read_documents(args.data, args.column, args.encoding)
 
-    from laya_core.training.train import Recipe, train  # imports torch
+    from laya_core.training.train import train  # imports torch
 
     checkpoint = Checkpoint.named(args.checkpoint) if args.checkpoint else Checkpoint()
     recipe = Recipe(

@@ -4,7 +4,7 @@ import random
 import sys
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -24,14 +24,11 @@ from laya_core.model.bundle import (
     MANIFEST,
     VOCABULARY,
     Bundle,
-    Tensors,
     digest,
     write_bundle,
 )
-from laya_core.model.checkpoint import Checkpoint
 from laya_core.model.inputs import ModelInput
-from laya_core.model.narrowing import narrowed, sized
-from laya_core.model.network import RoutedBert
+from laya_core.model.narrowing import sized
 from laya_core.parser import Parser
 from laya_core.prepare import prepare
 from laya_core.quality.scores import Scores, score
@@ -42,30 +39,17 @@ from laya_core.training.document_pass import fit_correction
 from laya_core.training.documents import unknown_labels
 from laya_core.training.fallback import fit_fallback
 from laya_core.training.inferred import run_schema
-from laya_core.training.low_rank import adaptable_model, difference, fixed_layers, start_from
-from laya_core.training.optimise import LEARNING_RATE, Losses, losses, optimise, saved_difference, slice_paths
+from laya_core.training.low_rank import difference
+from laya_core.training.network import Origin, trained_network
+from laya_core.training.optimise import LEARNING_RATE
 from laya_core.training.precision import mixed_precision
-from laya_core.training.prune import distilling, pruned
+from laya_core.training.recipe import Recipe
 from laya_core.training.records import Document, refuse
 
 _HELD_OUT_PERCENT = 8  # of documents, kept from the network to calibrate it
 _MIN_HELD_OUT, _MIN_DOCUMENTS = 4, 20
 _TOUCH_UP_DOCUMENTS = 200  # a trained model given fewer learns from them all, gently, and keeps its calibration
 _TOUCH_UP_RATE = 1e-4
-
-
-@dataclass(frozen=True)
-class Recipe:
-    schema: Path | None = None
-    hooks: Path | None = None
-    checkpoint: Checkpoint = field(default_factory=Checkpoint)
-    start: Path | None = None  # a bundle to go on from
-    epochs: float | None = None
-    layers: int | None = None
-    prune: float = 0.0  # the share of the trunk of `start` to drop
-    rank: int = 32
-    seed: int = 0
-    version: str = "1.0"
 
 
 class _Remembering:
@@ -139,32 +123,15 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
         file=sys.stderr,
     )
 
-    torch.manual_seed(recipe.seed)
-    fixed = 0 if recipe.prune else fixed_layers(config, learnt)
-
-    def build(learnt: Tensors) -> RoutedBert:
-        frozen = narrowed(checkpoint.tensors(config), learnt)
-        model = adaptable_model(sized(config, learnt), frozen, tokeniser, recipe.rank, fixed).to(device)
-        start_from(model, learnt, with_heads=bool(same))
-        return model
-
     # The name ties saved progress to its data and settings, so a changed run never resumes from it.
     settings = checkpoint, config, start and start.name, recipe.epochs, recipe.prune, recipe.rank, recipe.seed
     run = digest(ascii((training, schema.labels, settings)).encode())
     progress = out.resolve().with_name(f"{out.resolve().name}-{run}.safetensors")
     progress.parent.mkdir(parents=True, exist_ok=True)
 
-    model, place = build(learnt), torch.device(device)
     batches = training_batches(training, tokeniser, schema, recipe.epochs, recipe.seed)
-    objective: Losses = losses
-    if not same:
-        slice_paths(model, batches, schema, place)
-    elif recipe.prune:
-        # Pruning again, on other threads, might keep other neurons than the saved run did.
-        is_begun = progress.exists()
-        model = build(saved_difference(progress)) if is_begun else pruned(model, recipe.prune, build, batches, place)
-        objective = distilling(model, TorchEngine.load(same, device, torch.float32).model, place)
-    optimise(model, batches, progress, place, _TOUCH_UP_RATE if touch_up else LEARNING_RATE, objective)
+    origin, rate = Origin(checkpoint, config, learnt, same), _TOUCH_UP_RATE if touch_up else LEARNING_RATE
+    model = trained_network(origin, batches, tokeniser, schema, recipe, rate, progress, torch.device(device))
 
     pool = example_pool(training, tokeniser, schema, random.Random(recipe.seed), every_window=True)
     if same:
@@ -180,7 +147,7 @@ def train(documents: Sequence[Document], out: Path, recipe: Recipe, device: str 
     ngrams, engine = NgramEngine(tables), _Remembering(TorchEngine(model, device, torch.float32))
     if held_out:
         print("Calibrating.", file=sys.stderr)
-        with mixed_precision(place):
+        with mixed_precision(torch.device(device)):
             engine.read([i for one in held_out for item in prepare(one.text, tokeniser, schema) for i in item.inputs])
     write_bundle(
         out,

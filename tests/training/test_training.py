@@ -22,9 +22,10 @@ from laya_core.training.batches import example_pool
 from laya_core.training.documents import from_markup, read_documents, unknown_labels
 from laya_core.training.examples import examples
 from laya_core.training.fallback import fit_fallback
+from laya_core.training.recipe import Recipe
 from laya_core.training.records import Document
 from laya_core.training.templates import TemplateFiller
-from laya_core.training.train import Recipe, held_out_ids, train
+from laya_core.training.train import held_out_ids, train
 
 SCHEMA = """
 name: kitchen
