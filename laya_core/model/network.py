@@ -5,9 +5,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from laya_core.model.config import ModelConfig
 from laya_core.model.encoder import Embeddings, MarkerLayer, TrunkLayer
+
+# Not cuDNN's, which torch prefers on an H100: it builds a plan for each new shape, and our batches have many shapes.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Output(NamedTuple):
@@ -68,8 +72,9 @@ class RoutedBert(nn.Module):
         """The arguments are those of `Batch`."""
         real = ids != 0
         states = self.embeddings(ids, segments)
-        for layer in self.trunk:
-            states = layer(states, real)
+        with sdpa_kernel(_ATTENTION):
+            for layer in self.trunk:
+                states = layer(states, real)
 
         means = (pooling[:, None].to(states.dtype) @ states)[:, 0]
         paths, guess = self.router(states[:, 0], means)

@@ -36,6 +36,14 @@ def test_filling_a_batch_to_a_graphs_shape_changes_no_reading():
     assert all(len(seen) == 1 for seen in shapes.values())
 
 
+def test_attention_avoids_cudnn_and_leaves_it_on_for_other_models():
+    model, seen = RoutedBert(SMALL), []
+    model.trunk[0].register_forward_hook(lambda *_: seen.append(torch.backends.cuda.cudnn_sdp_enabled()))
+    TorchEngine(model, "cpu").read([gpu.window(16, random.Random(0))])
+    assert seen == [False]
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
 @pytest.mark.parametrize(
     "device",
     ["cpu", pytest.param("cuda:0", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))],
