@@ -23,6 +23,12 @@ class Embeddings(nn.Module):
         return self.norm(self.pieces(ids) + self.segments(segments) + self.positions.weight[: ids.shape[1]])
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None) -> Tensor:
+    if visible is not None and query.is_cpu and query.dtype == torch.bfloat16:  # the fused backward pass is 3x slower
+        return (query * query.shape[-1] ** -0.5 @ key.mT).masked_fill(~visible, -torch.inf).softmax(-1) @ value
+    return functional.scaled_dot_product_attention(query, key, value, visible)
+
+
 class _Layer(nn.Module):
     def __init__(self, config: ModelConfig, n_heads: int, n_neurons: int) -> None:
         super().__init__()
@@ -49,9 +55,7 @@ class TrunkLayer(_Layer):
             project(states).unflatten(-1, (self.n_heads, -1)).transpose(1, 2)
             for project in (self.query, self.key, self.value)
         )
-        attended = functional.scaled_dot_product_attention(
-            query, key, value, None if real is None else real[:, None, None]
-        )
+        attended = _attend(query, key, value, None if real is None else real[:, None, None])
         states = self.attention_norm(states + self.mix(attended.transpose(1, 2).flatten(2)))
         return self.output_norm(states + self.contract(functional.gelu(self.expand(states))))
 

@@ -80,7 +80,8 @@ class RoutedBert(nn.Module):
         paths, guess = self.router(states[:, 0], means)
 
         markers = (states[query_rows, query_columns] + means[query_rows]) / 2
-        routes, memory, visible = paths[query_rows], states[query_rows], real[query_rows]
+        routes, visible = paths[query_rows], real[query_rows]
+        memory = states.to(guess.dtype).index_select(0, query_rows)  # under autocast, cast once for all the layers
         for layer in self.upper:
             markers = layer(markers, routes, memory, visible)
 

@@ -51,6 +51,11 @@ def test_float16_matches_the_plain_model(bundle, inputs, plain, device):
     assert_close(TorchEngine.load(bundle, device, torch.float16).read(inputs[:count]), plain[:count], 0.01)
 
 
+def test_the_bfloat16_of_training_matches_the_plain_model(bundle, inputs, plain):
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_close(TorchEngine.load(bundle, "cpu").read(inputs[:4]), plain[:4], 0.05)
+
+
 def test_the_forward_pass_never_reads_a_value_on_the_host(bundle, inputs):
     # Meta tensors have no values, so anything that would wait for a GPU raises.
     with torch.device("meta"):
