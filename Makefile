@@ -56,7 +56,7 @@ java: .venv/installed
 	@$(BIN)/python -m laya_core.serving.java
 
 .venv/peers: | .venv/installed
-	$(BIN)/pip install --quiet --target $@ openvino==2026.5.1 nncf==3.4.0
+	$(BIN)/pip install --quiet --target $@ openvino==2026.5.1 nncf==3.5.0
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
