@@ -1,7 +1,6 @@
 """Check and time the CUDA path: `python -m benchmarks.gpu`. It needs only torch, NumPy and this tree.
 
 It runs the shipped sizes on random weights, against stock BERT-base in float16 with `torch.compile` and CUDA graphs.
-With the package installed, `--texts FILE` also runs the shipped model on those texts, with all the text work.
 It exits with 1 if the GPU and the CPU reference disagree.
 """
 
@@ -27,7 +26,6 @@ from laya_core.model.network import RoutedBert
 
 _MANIFEST = Path(__file__).parents[1] / "laya_core/weights/contract_parser/manifest.json"
 CONFIG = ModelConfig(**json.loads(_MANIFEST.read_bytes())["config"])
-_AGREEMENT = 0.995
 _TOLERANCE = 0.03  # of the logits' spread
 _LENGTHS = (16, 24, 32, 40, 48, 64, 72, 88, 128)  # the clauses of a text of 512 characters
 _STOCK_BATCHES = (32, 128, 512)
@@ -40,7 +38,7 @@ def window(length: int, rng: random.Random) -> ModelInput:
     return ModelInput((ROW["anchor"], *ids, ROW["exit"]), 1)
 
 
-def _seconds(work: Callable[[], object], repeats: int) -> list[float]:
+def seconds(work: Callable[[], object], repeats: int) -> list[float]:
     times = []
     for _ in range(repeats + 3):
         start = time.perf_counter()
@@ -49,7 +47,7 @@ def _seconds(work: Callable[[], object], repeats: int) -> list[float]:
     return sorted(times[3:])
 
 
-def _latency(times: Sequence[float]) -> str:
+def latency(times: Sequence[float]) -> str:
     return f"P50 {1000 * statistics.median(times):.2f} ms, P99 {1000 * times[len(times) * 99 // 100]:.2f} ms"
 
 
@@ -68,14 +66,13 @@ class _Stock(nn.Module):
 
 
 @torch.inference_mode()
-def _stock_rate(config: ModelConfig, device: str) -> float:
-    """Texts a second, with no padding, at the best batch size."""
+def stock_tokens(config: ModelConfig, device: str) -> float:
+    """Tokens a second, with no padding, at the best batch size."""
     on_gpu, model, rates = device != "cpu", _Stock(config).eval().to(device), []
     forward = torch.compile(model.half(), mode="reduce-overhead", dynamic=False) if on_gpu else model
     for rows in _STOCK_BATCHES:
         ids = torch.randint(670, 8000, (rows, 64), device=device)
-        seconds = statistics.median(_seconds(partial(lambda ids: forward(ids).cpu(), ids), 10))
-        rates.append(ids.numel() / sum(_LENGTHS) / seconds)
+        rates.append(ids.numel() / statistics.median(seconds(partial(lambda ids: forward(ids).cpu(), ids), 10)))
     return max(rates)
 
 
@@ -102,56 +99,23 @@ def check_engine(config: ModelConfig, device: str, texts: int) -> bool:
         print(f"{size} at a time: {same:.1%} take the same path; logits differ by {gap / spread:.2%} of their spread")
         is_right &= same > 0.97 and gap < _TOLERANCE * spread
 
-    print("One clause:", _latency(_seconds(partial(engine.read, [window(52, rng)]), 300)))
+    print("One clause:", latency(seconds(partial(engine.read, [window(52, rng)]), 300)))
     many = [window(length, rng) for _ in range(texts) for length in _LENGTHS]
-    rate = texts / statistics.median(_seconds(partial(engine.read, many), 5))
+    rate = texts / statistics.median(seconds(partial(engine.read, many), 5))
     if device != "cpu":
         print(f"Device memory: {torch.cuda.max_memory_reserved(device) / 1e9:.2f} GB, beside CUDA's own context")
-    stock = _stock_rate(config, device)
+    stock = stock_tokens(config, device) / sum(_LENGTHS)
     print(f"Texts of 512 tokens a second, without text work: {rate:,.0f}; best stock {stock:,.0f}; {rate / stock:.2f}x")
     return is_right
-
-
-def check_parser(path: Path, device: str) -> bool:
-    from laya_core import Parser
-    from laya_core.gate import MODES
-    from laya_core.parser import Job
-    from laya_core.serving import wire
-    from laya_core.serving.settings import WARM_UP
-    from laya_core.serving.worker import run_batch
-    from laya_core.training.records import read_texts
-
-    texts = [document.text for document in read_texts([path])]
-    loaded = Parser.load(device=device, cache_mb=0)
-    reference = Parser(loaded.bundle, TorchEngine.load(loaded.bundle, "cpu"), 0, MODES[1])
-    tried = Parser(loaded.bundle, loaded.engine, 0, MODES[1])
-    same = statistics.mean(
-        one["type"] == other["type"]
-        for text in texts
-        for one, other in zip(reference.parse(text)["clauses"], tried.parse(text)["clauses"], strict=True)
-    )
-    print(f"The shipped model gives the CPU reference's type on {same:.2%} of clauses")
-
-    def handle(parser: Parser, batch: Sequence[str]) -> list[bytes]:
-        return [wire.encode(wire.shape(result)) for result in run_batch(parser, list(map(Job, batch)))]
-
-    slices = [text[at : at + 512] for text in texts for at in range(0, len(text) - 511, 512)]
-    print("One clause, with text work:", _latency(_seconds(partial(handle, loaded, WARM_UP[:1]), 300)))
-    for mode in MODES:
-        seconds = statistics.median(_seconds(partial(handle, Parser(loaded.bundle, loaded.engine, 0, mode), slices), 3))
-        print(f"Texts of 512 characters a second, with text work, one worker, {mode}: {len(slices) / seconds:,.0f}")
-    return same >= _AGREEMENT
 
 
 def main() -> int:
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("--device", default="cuda:0")
-    cli.add_argument("--texts", type=Path)
     args = cli.parse_args()
     if args.device != "cpu" and not torch.cuda.is_available():
         sys.exit(f"error: torch {torch.__version__} finds no CUDA device")
     is_right = check_engine(CONFIG, args.device, texts=512)
-    is_right &= not args.texts or check_parser(args.texts, args.device)
     print("The CUDA path agrees with the CPU." if is_right else "The CUDA path DISAGREES with the CPU.")
     return not is_right
 
