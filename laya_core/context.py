@@ -52,20 +52,27 @@ def _layout(clause: Clause, index: int) -> tuple[float, ...]:
     )
 
 
+def _padded(rows: Any, before: int, after: int) -> Any:
+    """With rows of zeros. On a short text, np.pad would take a third of the pass's time."""
+    padded = np.zeros((before + len(rows) + after, rows.shape[1]), rows.dtype)
+    padded[before : before + len(rows)] = rows
+    return padded
+
+
 def evidence(clauses: Sequence[Clause], logits: Floats) -> tuple[Floats, Floats]:
     """What speaks for each type (clauses, types, sources), and each clause's situation (clauses, traits)."""
     count, places = len(clauses), np.arange(len(clauses))
     own = log_softmax(logits)
     chance = np.exp(own)
-    running = np.cumsum(np.pad(chance, ((_REACH + 1, _REACH), (0, 0))), 0, np.float64)
+    running = np.cumsum(_padded(chance, _REACH + 1, _REACH), 0, np.float64)
 
     def around(first: int, last: int) -> Any:
         """The mean over the clauses from `first` to `last` places away."""
-        return (running[places + _REACH + 1 + last] - running[places + _REACH + first]) / (last - first + 1)
+        return (running[_REACH + 1 + last :][:count] - running[_REACH + first :][:count]) / (last - first + 1)
 
     # Row -1 stands for the top of the outline.
     parents = np.array([-1 if clause.parent is None else clause.parent for clause in clauses])
-    nested, above = (parents >= 0)[:, None], np.pad(chance, ((0, 1), (0, 0)))
+    nested, above = (parents >= 0)[:, None], _padded(chance, 0, 1)
     under = np.zeros_like(above)
     np.add.at(under, parents, chance)
     n_under = np.bincount(parents % (count + 1), minlength=count + 1)[:, None]
@@ -80,7 +87,7 @@ def evidence(clauses: Sequence[Clause], logits: Floats) -> tuple[Floats, Floats]
         (chance.sum(0) - chance) / max(count - 1, 10),
     ]
 
-    layout = np.pad(np.array([_layout(clause, index) for index, clause in enumerate(clauses)]), ((1, 1), (0, 0)))
+    layout = _padded(np.array([_layout(clause, index) for index, clause in enumerate(clauses)]), 1, 1)
     position = [places / count, np.minimum(places, 6) / 6, np.minimum(count - places, 12) / 12, chance.max(1) - 0.8]
     traits = [layout[:-2], layout[1:-1], layout[2:], layout[parents + 1], np.stack(position, -1)]
     return np.stack(sources, -1, dtype=np.float32), np.concatenate(traits, -1, dtype=np.float32)

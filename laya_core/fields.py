@@ -76,8 +76,9 @@ def _tagged(
 
 def _by_pattern(text: str, index: int, body: View, schema: Schema) -> Iterator[Field]:
     for name, spec in schema.fields.items():
-        for match in re.finditer(spec.pattern, body.text) if spec.pattern and not (spec.once and index) else ():
-            yield _as_written(text, index, body, name, match.span(1), spec.pattern_confidence)
+        if spec.pattern and not (spec.once and index):
+            for match in re.finditer(spec.pattern, body.text):
+                yield _as_written(text, index, body, name, match.span(1), spec.pattern_confidence)
 
 
 def _by_label(name: str, body: str, start: int, schema: Schema) -> str | None:
@@ -121,7 +122,7 @@ def read_fields(
     candidates = list(_with_roles(marked, found, twins, roles, schema))
     for index, (item, windows) in enumerate(zip(marked, readings, strict=True)):
         if windows[0].tags.shape[1] > 1:
-            tags = np.concatenate([window.tags for window in windows]) * calibration["tag_scale"]
+            tags = np.concatenate([window.tags for window in windows], dtype=np.float32) * calibration["tag_scale"]
             candidates += _tagged(text, index, item, tags, calibration, schema)
         candidates += _by_pattern(text, index, item.clause.body, schema)
 

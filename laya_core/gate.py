@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -29,11 +30,9 @@ class Gate:
     def _readings(
         self, item: MarkedClause, types: Floats, ngrams: NgramEngine, scale: Floats, schema: Schema
     ) -> list[Reading] | None:
-        """None if the clause may hold a tagged field, or a literal's role is in doubt."""
+        """None if a literal's role is in doubt."""
         # What a rate is of, or for, is often said beyond the n-grams' reach, and they are then sure and wrong.
         if any(literal.kind == "rate" for literal in item.literals):
-            return None
-        if schema.tagged and any(ngrams.name_chance(window) > self.may_name for window in item.inputs):
             return None
         readings = ngrams.read_clause(item.inputs, types)
         rows = (row for reading in readings for row in reading.roles * scale)
@@ -55,11 +54,10 @@ class Gate:
         if len(marked) < _MIN_CLAUSES:
             return {}
         doubts = 1 - settle_types([item.clause for item in marked], logits, logits, weights).max(1)
-        found = {}
-        for index, (item, types, doubt) in enumerate(zip(marked, logits, doubts.tolist(), strict=True)):
-            cost = min(sum(len(window.input.ids) + _UPPER_TOKENS for window in item.windows), _MAX_TOKENS)
-            if doubt < self.doubt_per_token * cost and (
-                readings := self._readings(item, types, ngrams, weights["role_scale"], schema)
-            ):
-                found[index] = readings
-        return found
+        costs = [sum(len(window.input.ids) + _UPPER_TOKENS for window in item.windows) for item in marked]
+        sure = np.flatnonzero(doubts < self.doubt_per_token * np.minimum(costs, _MAX_TOKENS)).tolist()
+        if schema.tagged:
+            may_name = iter(ngrams.name_chances([one for at in sure for one in marked[at].inputs]) > self.may_name)
+            sure = [at for at in sure if not sum(islice(may_name, len(marked[at].windows)))]
+        found = ((at, self._readings(marked[at], logits[at], ngrams, weights["role_scale"], schema)) for at in sure)
+        return {at: readings for at, readings in found if readings}

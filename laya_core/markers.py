@@ -6,8 +6,9 @@ Markers never pass through the tokeniser, so no text can pose as one.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, repeat
 from pathlib import Path
 
 from tokenizers.models import WordPiece
@@ -19,11 +20,12 @@ from laya_core.values import FINDERS, Literal
 WINDOW = 160  # text tokens in one pass; a longer clause is read in several windows
 
 _PIECE = re.compile(
-    r"(?P<word>[A-Za-z]{1,24}|[0-9]{1,12})|(?P<blank>\s*_[_\s]*|[─━—…┄┈.·×*-]{3,}|[│┃┌┐└┘├┤┬┴┼─━][\s─-╋]*)|(?P<space>\s+)|.",
+    r"[\u4e00-\u9fff,。、:;()]+|(?P<word>[A-Za-z]{1,24}|[0-9]{1,12})"
+    r"|(?P<blank>\s*_[_\s]*|[─━—…┄┈.·×*-]{3,}|[│┃┌┐└┘├┤┬┴┼─━][\s─-╋]*)|(?P<space>\s+)|.",
     re.DOTALL,
 )
 
-Token = tuple[int, int, int]  # id, then start and end in the clause's body
+Token = tuple[int, tuple[int, int]]  # its id, and its span in the clause's body
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,16 +42,19 @@ class Tokeniser:
         self._unknown = self.ids["[UNK]"]
         self._breaks = [{self.ids[mark] for mark in marks} for marks in ("。;!?", ",、:")]
 
-    def _tokens(self, text: str, start: int, end: int, letter_spacing: set[int]) -> Iterator[Token]:
+    def _tokens(self, text: str, start: int, end: int, letter_spacing: set[int]) -> list[Token]:
+        tokens: list[Token] = []
         for piece in _PIECE.finditer(text, start, end):
             at, kind = piece.start(), piece.lastgroup
-            if kind is None:
-                yield self.ids.get(piece[0], self._unknown), at, at + 1
+            if kind is None:  # a token for each character
+                ids = map(self.ids.get, piece[0], repeat(self._unknown))
+                tokens += zip(ids, pairwise(range(at, piece.end() + 1)), strict=True)
             elif kind == "word":
-                for part in self._words.tokenize(piece[0].lower()):
-                    yield part.id, at + part.offsets[0], at + part.offsets[1]
+                parts = self._words.tokenize(piece[0].lower())
+                tokens += [(part.id, (at + part.offsets[0], at + part.offsets[1])) for part in parts]
             elif at not in letter_spacing:
-                yield ROW[kind], at, piece.end()
+                tokens.append((ROW[kind], piece.span()))
+        return tokens
 
     def _window_end(self, tokens: list[Token], start: int) -> int:
         limit = start + WINDOW
@@ -59,7 +64,7 @@ class Tokeniser:
             for end in range(limit, start + WINDOW // 3, -1):
                 if tokens[end - 1][0] in marks:
                     return end
-        while tokens[limit][1] == tokens[limit - 1][1]:  # inside a literal
+        while tokens[limit][1][0] == tokens[limit - 1][1][0]:  # inside a literal
             limit -= 1
         return limit
 
@@ -70,10 +75,8 @@ class Tokeniser:
         position = 0
         for literal in literals:
             tokens += self._tokens(body, position, literal.start, letter_spacing)
-            row = ROW[
-                literal.kind if literal.kind in FINDERS else "account"
-            ]  # a schema's own kinds read as an identifier
-            tokens += [(token, literal.start, literal.end) for token in (ROW["boundary"], row, ROW["boundary"])]
+            row = ROW[literal.kind if literal.kind in FINDERS else "account"]  # a schema's own kinds are identifiers
+            tokens += [(token, (literal.start, literal.end)) for token in (ROW["boundary"], row, ROW["boundary"])]
             position = literal.end
         tokens += self._tokens(body, position, len(body), letter_spacing)
 
@@ -81,9 +84,8 @@ class Tokeniser:
         windows, start, first = [], 0, 0
         while start < len(tokens):
             end = self._window_end(tokens, start)
-            ids = [token[0] for token in tokens[start:end]]
+            ids, spans = zip(*tokens[start:end], strict=True)
             last = first + ids.count(ROW["boundary"]) // 2
-            spans = [token[1:] for token in tokens[start:end]]
             windows.append(Window(ModelInput((*head, *ids, ROW["exit"]), len(head)), spans, literals[first:last]))
             start, first = end, last
         return windows

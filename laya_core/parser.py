@@ -149,7 +149,7 @@ class Parser:
             marked = prepare(job.text, self._tokeniser, self.bundle.schema)
         except InputError as error:
             return error
-        second = np.stack([self._ngrams.clause_logits(item.inputs) for item in marked])
+        second = self._ngrams.type_logits([item.inputs for item in marked])
         settled = {}
         if job.fall_back:
             settled = {at: self._ngrams.read_clause(item.inputs, second[at]) for at, item in enumerate(marked)}

@@ -31,6 +31,7 @@ _PARTY = re.compile(
     re.VERBOSE,
 )
 _LABELLED_DATE = re.compile(rf"(?:日期|[订署约]时间):\ ?{_LINE}(?=$|[,;。])")
+_HINT = re.compile(r"[_ X×*]|[【\[(][待请●•】\])]")  # every blank holds one
 _ANNEX = re.compile(r"附[件录表]")
 
 
@@ -64,6 +65,8 @@ def blank_left(contract: Contract) -> Iterator[Finding]:
             break
         if is_head and contract.whole and _may_lack_name(passage, following, named):
             spans["当事人"] += _found(_PARTY, passage)
+        if not _HINT.search(passage.text):
+            continue
         spans["金额"] += _found(_SUM, passage)
         if not (passage.type == "party" and (contract.summary.get("sign_date") or "出生" in passage.text)):
             spans["日期"] += _found(_DATE, passage) + _found(_LABELLED_DATE, passage)

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 from opencc import OpenCC
 
@@ -47,13 +48,15 @@ class View:
 
 
 def join(views: Iterable[View]) -> View:
-    parts = list(views)
-    return View("".join(part.text for part in parts), [at for part in parts for at in part.offsets])
+    if len(parts := list(views)) == 1:
+        return parts[0]
+    return View("".join(part.text for part in parts), [*chain.from_iterable(part.offsets for part in parts)])
 
 
 def letter_spaced(text: str) -> Iterator[re.Match[str]]:
     """Words set with spaces between their characters, such as 甲  方. In 年  月  日 the spaces are blanks."""
-    return (run for run in _LETTER_SPACED.finditer(text) if not _DATE_BLANKS.search(run[0]))
+    runs = _LETTER_SPACED.finditer(text) if " " in text else ()
+    return (run for run in runs if not _DATE_BLANKS.search(run[0]))
 
 
 @cache

@@ -18,7 +18,7 @@ _MIN_FULL_LINES = 3
 
 
 def columns(text: str) -> int:
-    return len(text) + sum(char > "\xff" for char in text)
+    return 2 * len(text) - len(text.encode("latin-1", "ignore"))
 
 
 def stops_short(line: str) -> bool:
@@ -68,5 +68,4 @@ def unwrapped_lines(view: View) -> list[View]:
             groups[-1].append(line.cut(len(line.text) - len(line.text.lstrip())) if is_hanging else line)
         else:
             groups.append([line])
-    whole = (group[0] if len(group) == 1 else join(group) for group in groups)
-    return [line.strip() for line in whole if not line.text.isspace()]
+    return [line.strip() for line in map(join, groups) if not line.text.isspace()]

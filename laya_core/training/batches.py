@@ -68,7 +68,7 @@ def _worth_reading(
         if document.queue_id or (document.all_fields and (example.roles or any(example.tags))):
             yield example
             continue
-        logits = judge(document).clause_logits(together.get(document.text, [example.input]))
+        (logits,) = judge(document).type_logits([together.get(document.text, [example.input])])
         doubt = 0 if example.type == UNKNOWN else 1 - np.exp(log_softmax(logits)[example.type])
         floor = _KEPT_OTHER if document.all_fields or _has_fields(example) or not split else _KEPT_EASY
         if rng.random() < floor + _KEPT_PER_DOUBT * doubt:

@@ -87,7 +87,7 @@ def _read(document: Document, engine: Engine, ngrams: NgramEngine, tokeniser: To
     return _Read(
         [item.clause for item in marked],
         np.stack([clause_logits([next(readings) for _ in item.windows]) for item in marked]),
-        np.stack([ngrams.clause_logits(item.inputs) for item in marked]),
+        ngrams.type_logits([item.inputs for item in marked]),
         [type_label(item.clause.span, document, schema) for item in marked],
     )
 

@@ -32,7 +32,7 @@ def fit_correction(
     arrays, reader = [], cross_fitted(pool, schema, folds=3)
     for document in documents:
         marked = prepare(document.text, tokeniser, schema)
-        logits = np.stack([reader(document).clause_logits(item.inputs) for item in marked])
+        logits = reader(document).type_logits([item.inputs for item in marked])
         labels = [type_label(item.clause.span, document, schema) if marked[1:] else UNKNOWN for item in marked]
         arrays.append((logits, *evidence([item.clause for item in marked], logits), np.array(labels)))
     own, sources, traits, targets = (torch.from_numpy(np.concatenate(parts)) for parts in zip(*arrays, strict=True))

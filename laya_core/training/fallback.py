@@ -110,15 +110,17 @@ def fit_fallback(
         kept = {name: tables[name] for name in ("types", RARITY) if name in tables}
         fitted = _fit_whole(whole, tables["types"], tables.get(RARITY)) if whole else kept
     else:
-        fitted = {"types": _fit([(type_features(one.input, type_rows), one.type) for one in typed], tables["types"])}
+        features = type_features((example.input for example in typed), type_rows)
+        fitted = {"types": _fit([(next(features), example.type) for example in typed], tables["types"])}
     roles = [
         (role_features(example.input, boundary, role_rows), role)
         for example in examples
         for boundary, role in zip(example.input.queries[1:], example.roles, strict=True)
         if role != UNKNOWN
     ]
-    tagged = (example for example in examples if max(example.tags) > 0 or UNKNOWN not in example.tags)
-    names = [(type_features(example.input, name_rows), int(max(example.tags) > 0)) for example in tagged]
+    tagged = [example for example in examples if max(example.tags) > 0 or UNKNOWN not in example.tags]
+    features = type_features((example.input for example in tagged), name_rows)
+    names = [(next(features), int(max(example.tags) > 0)) for example in tagged]
     return fitted | {"roles": _fit(roles, tables["roles"]), "names": _fit(names, tables["names"])}
 
 

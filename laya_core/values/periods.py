@@ -20,6 +20,7 @@ _PERIOD = re.compile(
       |(?P<minutes>分钟))""",
     re.VERBOSE,
 )
+_HINT = re.compile("[年月季星周日天时钟]")
 
 
 def _iso(match: re.Match[str]) -> str | None:
@@ -42,5 +43,5 @@ def _iso(match: re.Match[str]) -> str | None:
 
 
 def find(text: str) -> Iterator[Literal]:
-    for match in _PERIOD.finditer(text):
+    for match in _PERIOD.finditer(text) if _HINT.search(text) else ():
         yield Literal("period", *match.span(), _iso(match), {"business_days": True} if match["business"] else {})

@@ -15,12 +15,13 @@ _PHONE = re.compile(
     )(?![0-9A-Za-z])""",
     re.VERBOSE,
 )
+_HINT = re.compile("[0-9][ -]?[0-9]")
 _LABEL = re.compile(r"(?:电话|手机|联系方式|热线|座机|[致宅]电|拨打|(?i:tel))[^\d]{0,5}$")
 _ACCOUNT_LABEL = re.compile(r"(?:账号|账户|卡号)\W*$")
 
 
 def find(text: str) -> Iterator[Literal]:
-    for match in _PHONE.finditer(text):
+    for match in _PHONE.finditer(text) if _HINT.search(text) else ():
         label = label_before(text, match.start())
         if _LABEL.search(label) if match["local"] else not _ACCOUNT_LABEL.search(label):
             yield Literal("phone", *match.span(), re.sub(r"[ ()—-]", "", match["national"] or match[0]))

@@ -15,11 +15,12 @@ _RATE = re.compile(
     |(?P<interest>{FIGURES}|[{DIGITS}])(?:分(?![之钟期别])(?:(?P<li>[0-9{DIGITS}])厘?)?|(?P<only_li>厘))""",
     re.VERBOSE,
 )
+_HINT = re.compile("[%‰‱分成厘]")
 _MONTHLY_INTEREST = re.compile("月利?[息率利]")
 
 
 def find(text: str) -> Iterator[Literal]:
-    for match in _RATE.finditer(text):
+    for match in _RATE.finditer(text) if _HINT.search(text) else ():
         if match["interest"]:  # 月息一分五 is 1.5% a month
             if not _MONTHLY_INTEREST.search(label_before(text, match.start(), 8)):
                 continue

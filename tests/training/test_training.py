@@ -141,7 +141,7 @@ def test_the_document_pass_learns_from_neighbours(tokeniser, monkeypatch):
     weights = document_pass.fit_correction(documents, pool, tokeniser, schema)
     for name, opening in openings.items():
         marked = prepare(f"{opening}\n详见附表。", tokeniser, schema)
-        logits = np.stack([ngrams.clause_logits(item.inputs) for item in marked])
+        logits = ngrams.type_logits([item.inputs for item in marked])
         corrected = logits + correction(*evidence([item.clause for item in marked], logits), weights)
         assert schema.types[corrected[1].argmax()] == name
 
