@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
-import numpy as np
-
 from laya_core.answer import Answer, Tier, answer
 from laya_core.cache import ClauseCache
 from laya_core.engines import Engine, choose_device, load_engine

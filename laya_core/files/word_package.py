@@ -3,13 +3,12 @@
 import io
 import posixpath
 import zipfile
-from typing import TypeAlias
 
 from lxml import etree
 
 from laya_core.files.refusals import MAX_TAGS, MAX_UNPACKED_BYTES, too_large, unsupported
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 
 def name_of(element: Element) -> str:
