@@ -1,11 +1,11 @@
 # Build from the repository's root: docker build -f docker/Dockerfile [--build-arg VARIANT=cpu] .
-# PyTorch's CUDA wheel brings its own CUDA libraries, so both variants stand on plain Debian.
-ARG BASE_IMAGE=docker.io/library/debian:12.11-slim
+# PyTorch's CUDA wheel brings its own CUDA libraries, so both variants stand on plain Python.
+ARG BASE_IMAGE=docker.io/library/python:3.14-slim-bookworm
 
 FROM ${BASE_IMAGE} AS base
 RUN mkdir -p /usr/share/man/man1 \
     && apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl openjdk-17-jre-headless python3 python3-venv tini \
+    && apt-get install -y --no-install-recommends ca-certificates curl openjdk-17-jre-headless tini \
     && rm -rf /var/lib/apt/lists/*
 
 FROM base AS build

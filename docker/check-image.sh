@@ -41,6 +41,8 @@ base=localhost/contract-parser-base
 if ! buildah inspect --type image "$base" >/dev/null 2>&1; then
     container=$(buildah from scratch)
     debootstrap --variant=minbase bookworm "$(buildah mount "$container")"
+    # In place of the official image's Python. It must be a build that can be moved, such as uv's.
+    buildah copy "$container" "$(python3.14 -c 'import sys; print(sys.base_prefix)')" /usr/local
     buildah commit --rm "$container" "$base"
 fi
 buildah build --format docker -f docker/Dockerfile --build-arg "BASE_IMAGE=$base" --build-arg "VARIANT=$variant" \
