@@ -68,7 +68,7 @@ def _rate(folder: str, device: str, texts: Sequence[str], mode: str, size: int, 
     """Texts a second between two moments. All the workers run until the second, and warm up before the first."""
     worker, rng = _worker(folder, device), random.Random()
     worker.handler.parser = Parser(worker.handler.parser.bundle, worker.handler.parser.engine, 0, mode)
-    finished = []
+    finished: list[float] = []
     while (now := time.monotonic()) < ends[1] or len(finished) < 2:
         finished += [now] * (now > ends[0])
         if json.loads(worker.handle(rng.sample(texts, size))[0])["source"] != "model":

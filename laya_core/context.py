@@ -76,7 +76,7 @@ def evidence(clauses: Sequence[Clause], logits: Floats) -> tuple[Floats, Floats]
     under = np.zeros_like(above)
     np.add.at(under, parents, chance)
     n_under = np.bincount(parents % (count + 1), minlength=count + 1)[:, None]
-    sources = [
+    sources: list[Any] = [
         np.maximum(own, _FLOOR) / 4,
         chance,
         *(around(*reach) for reach in ((-1, -1), (1, 1), (-3, -2), (2, 3), (-_REACH, -4), (4, _REACH))),

@@ -62,8 +62,8 @@ def _fit_whole(
     """A linear SVM on TF-IDF, pulled toward `start`. The scale of its scores makes them fit for use as logits."""
     rarity = (_rarity(texts, *start.shape) if rarity is None else rarity).astype(np.float32)
     rows, weights = zip(*(counted_features(inputs, rarity) for inputs, _ in texts), strict=True)
-    used, columns = np.unique(np.concatenate(rows), return_inverse=True)
-    starts, places, values = map(torch.from_numpy, (np.cumsum([0, *map(len, rows)]), columns, np.concatenate(weights)))
+    used, places = map(torch.from_numpy, np.unique(np.concatenate(rows), return_inverse=True))
+    starts, values = map(torch.from_numpy, (np.cumsum([0, *map(len, rows)]), np.concatenate(weights)))
     with warnings.catch_warnings(action="ignore"):  # torch calls sparse matrices a beta
         features = torch.sparse_csr_tensor(starts, places, values, (len(texts), len(used)))
         transposed = features.t().to_sparse_csr()
