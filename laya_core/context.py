@@ -76,7 +76,7 @@ def evidence(clauses: Sequence[Clause], logits: Floats) -> tuple[Floats, Floats]
     under = np.zeros_like(above)
     np.add.at(under, parents, chance)
     n_under = np.bincount(parents % (count + 1), minlength=count + 1)[:, None]
-    sources: list[Any] = [
+    sources = [
         np.maximum(own, _FLOOR) / 4,
         chance,
         *(around(*reach) for reach in ((-1, -1), (1, 1), (-3, -2), (2, 3), (-_REACH, -4), (4, _REACH))),
@@ -88,7 +88,7 @@ def evidence(clauses: Sequence[Clause], logits: Floats) -> tuple[Floats, Floats]
     ]
 
     layout = _padded(np.array([_layout(clause, index) for index, clause in enumerate(clauses)]), 1, 1)
-    position = [places / count, np.minimum(places, 6) / 6, np.minimum(count - places, 12) / 12, chance.max(1) - 0.8]
+    position = places / count, np.minimum(places, 6) / 6, np.minimum(count - places, 12) / 12, chance.max(1) - 0.8
     traits = [layout[:-2], layout[1:-1], layout[2:], layout[parents + 1], np.stack(position, -1)]
     return np.stack(sources, -1, dtype=np.float32), np.concatenate(traits, -1, dtype=np.float32)
 
