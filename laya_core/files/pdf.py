@@ -11,7 +11,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from laya_core.files.margins import without_page_number
-from laya_core.files.pdf_lines import Glyph, Line, glyphs, lines
+from laya_core.files.pdf_lines import Glyph, Line, glyphs, lines, text_page
 from laya_core.files.refusals import MAX_PAGE_LINES, MAX_PAGES, locked, scanned, too_large
 from laya_core.prepare import MAX_CHARACTERS
 from laya_core.text.normalise import normalise
@@ -36,7 +36,7 @@ def _is_scan(page: pypdfium2.PdfPage) -> bool:
 
 def _flatten(document: pypdfium2.PdfDocument, number: int) -> int:
     """Draw the values of a page's form fields on it, and count its own characters."""
-    with closing(document[number]) as page, closing(page.get_textpage()) as text:
+    with closing(document[number]) as page, closing(text_page(page)) as text:
         if pdfium.FPDFPage_GetAnnotCount(page):
             pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)
         return int(text.count_chars())

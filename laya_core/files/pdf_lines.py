@@ -14,6 +14,7 @@ import pypdfium2.raw as pdfium
 
 _PROSE = re.compile("[。，；]")
 _MOST_LINES = 300  # that one block is compared with
+_HAIR = 0.02  # points
 _OPEN_END = ":：_＿"
 
 
@@ -34,9 +35,23 @@ class Line:
     size: float
 
 
+def text_page(page: pypdfium2.PdfPage) -> pypdfium2.PdfTextPage:
+    """PDFium leaves out text of no width, as Chinese can be if neither the file nor the host has its font.
+
+    An outline gives it a width.
+    """
+    for item in page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT]):
+        left, _, right, _ = item.get_bounds()
+        if right - left < _HAIR:
+            pdfium.FPDFTextObj_SetTextRenderMode(item, pdfium.FPDF_TEXTRENDERMODE_STROKE)
+            pdfium.FPDFPageObj_SetStrokeWidth(item, 1)
+            item.transform(pypdfium2.PdfMatrix())  # measures it again
+    return page.get_textpage()
+
+
 def glyphs(page: pypdfium2.PdfPage) -> list[Glyph]:
     """In drawing order, turned upright. Slanted text is a watermark or a seal, and is left out."""
-    text, box = page.get_textpage(), pdfium.FS_RECTF()
+    text, box = text_page(page), pdfium.FS_RECTF()
     handle, found, turns = text.raw, [], Counter[int]()
     matrix = pdfium.FS_MATRIX()
     for at in range(text.count_chars()):

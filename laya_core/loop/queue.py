@@ -58,7 +58,7 @@ class ReviewQueue:
             if create and not path.exists():
                 os.close(os.open(path, os.O_CREAT, 0o600))  # for its owner alone; SQLite's side files follow it
             uri = f"{path.resolve().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)
+            self._db = sqlite3.connect(uri, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
             self._db.executescript("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON")
             self._db.execute(f"PRAGMA max_page_count = {MAX_BYTES // _PAGE_BYTES}")
         with self._writing():

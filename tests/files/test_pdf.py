@@ -59,6 +59,14 @@ def test_a_page_turned_on_its_side():
     assert file_text(pdf(draw)) == "第一条 标的\n第二条 价款"
 
 
+def test_characters_drawn_one_by_one_need_no_font_on_the_host():
+    def draw(canvas):
+        for at, char in enumerate("押金一一付清。"):
+            canvas.drawString(60 + 12 * at, 700, char)
+
+    assert file_text(pdf(draw)) == "押金一一付清。"
+
+
 def test_a_file_that_only_forbids_editing_opens():
     assert file_text(pdf(words, encrypt=StandardEncryption("", "owner", canModify=0))) == "双方应当保密。"
 
