@@ -1,6 +1,8 @@
 """What can be checked of the CUDA path without a GPU."""
 
+import json
 import random
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import gpu, rig
+from benchmarks import gpu, gpu_handler, rig
 from laya_core.engines.cuda import TorchEngine
 from laya_core.model.network import RoutedBert
 
@@ -51,6 +53,16 @@ def test_attention_avoids_cudnn_and_leaves_it_on_for_other_models():
 def test_the_gpu_check_runs(device, capsys):
     assert gpu.check_engine(SMALL, device, texts=4)
     assert "best stock" in capsys.readouterr().out
+
+
+def test_the_handler_benchmark_runs(tiny_bert, lease, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tiny_bert.parent)  # the small bundle names its checkpoint `bert`
+    monkeypatch.setattr(gpu, "_STOCK_BATCHES", (2,))
+    (contracts := tmp_path / "contracts.jsonl").write_text(json.dumps({"text": lease * 2}))
+    options = f"--model {rig.ROOT}/tests/formats/1/bundle --device cpu --workers 2 --seconds 0.05"
+    monkeypatch.setattr(sys, "argv", ["gpu_handler", str(contracts), *options.split()])
+    assert gpu_handler.main() == 0
+    assert re.search(r"^\| 2( \| [\d,]+ \([\d.]+x\)){4} \|$", capsys.readouterr().out, re.MULTILINE)
 
 
 def test_the_gpu_check_imports_nothing_beyond_torch_and_numpy():
